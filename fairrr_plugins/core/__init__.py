@@ -1,0 +1,1 @@
+"""The method itself: arrays in, arrays out, on NumPy and SciPy alone."""

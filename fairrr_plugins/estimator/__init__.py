@@ -1,0 +1,1 @@
+"""From users' tables, labels and learners to the arrays of `core`, and back."""

@@ -1,0 +1,86 @@
+"""One view of the per-row arguments, whichever container they come in."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from fairrr_plugins.core.arrays import Floats
+
+
+def n_rows(X: Any) -> int:
+    if not hasattr(X, "shape") and not hasattr(X, "__len__"):
+        X = np.asarray(X)
+    shape = X.shape if hasattr(X, "shape") else (len(X),)
+    if not shape:
+        raise TypeError(f"X must be a table with a row per label; got {X!r}.")
+    return int(shape[0])
+
+
+def as_frame(values: Any, argument: str) -> pd.DataFrame:
+    """`values` as pandas columns, sharing their memory where the container allows."""
+    if isinstance(values, pd.DataFrame):
+        return values
+    if isinstance(values, pd.MultiIndex):
+        return values.to_frame(index=False)
+    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray | dict):
+        return pd.DataFrame(values)
+    if sparse.issparse(values):
+        return pd.DataFrame(values.toarray())
+    other = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(other, nw.DataFrame | nw.Series):
+        return pd.DataFrame(other.to_pandas())
+    # Through object, so that NumPy does not spell a list's NaN or numbers as text.
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{argument} must have one value per row; got shape {array.shape}.")
+    return pd.DataFrame(array, copy=False).infer_objects()
+
+
+def as_column(values: Any, argument: str, length: int | None = None) -> pd.Series:
+    frame = as_frame(values, argument)
+    if frame.shape[1] != 1:
+        raise ValueError(f"{argument} must be one column; got {frame.shape[1]} columns.")
+    if length is not None:
+        check_length(argument, len(frame), length)
+    return frame.iloc[:, 0]
+
+
+def check_length(argument: str, found: int, expected: int) -> None:
+    if found != expected:
+        raise ValueError(
+            f"{argument} must have the same length as the other inputs, "
+            f"{expected:,} rows; got {found:,}."
+        )
+
+
+def as_numbers(values: Any, argument: str, length: int) -> Floats:
+    column = as_column(values, argument, length)
+    if not pd.api.types.is_numeric_dtype(column):
+        raise ValueError(f"{argument} must be numbers; got {column.dtype} values.")
+    numbers = column.to_numpy(dtype=float, na_value=np.nan)
+    if not np.isfinite(numbers).all():
+        row = int(np.isfinite(numbers).argmin())
+        raise ValueError(f"{argument} must be finite; got {numbers[row]} at position {row}.")
+    return numbers
+
+
+def as_weights(sample_weight: Any, length: int) -> Floats | None:
+    """Checked row weights, or None where they change nothing."""
+    if sample_weight is None:
+        return None
+    weights = as_numbers(sample_weight, "sample_weight", length)
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight must not be negative; got {weights.min()}.")
+    if not weights.any():
+        raise ValueError("sample_weight must hold a positive weight; all weights are zero.")
+    return None if (weights == 1).all() else weights
+
+
+def listing(values: Any, most: int = 6) -> str:
+    """A few values for a message."""
+    values = list(values)
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(repr, values[:most])) + more

@@ -1,0 +1,96 @@
+"""The built-in learners, and the encoding that lets them take a mixed table."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fairrr_plugins.estimator.columns import as_frame
+
+#: Rarer values of a text column share one indicator, so that an ID column cannot fill memory.
+MAX_CATEGORIES = 64
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Impute and scale numbers and dates; one-hot encode everything else. Sparse stays sparse."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        validate_data(self, X, skip_check_array=True)
+        numbers = make_pipeline(
+            SimpleImputer(keep_empty_features=True),
+            StandardScaler(with_mean=not sparse.issparse(X), copy=False),
+        )
+        self.text_ = [] if sparse.issparse(X) else _text_columns(as_frame(X, "X"))
+        one_hot = OneHotEncoder(
+            max_categories=MAX_CATEGORIES, handle_unknown="infrequent_if_exist", sparse_output=False
+        )
+        mixed = ColumnTransformer([("text", one_hot, self.text_)], remainder=numbers)
+        self.encoder_ = (mixed if self.text_ else numbers).fit(self._typed(X))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return self.encoder_.transform(self._typed(X))
+
+    def _typed(self, X: Any) -> Any:
+        if sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind == "f"):
+            return X
+        columns = (column for _, column in as_frame(X, "X").items())
+        return pd.DataFrame(
+            {i: _text(c) if i in self.text_ else _numbers(c) for i, c in enumerate(columns)}
+        )
+
+
+def _text_columns(frame: pd.DataFrame) -> list[int]:
+    return [i for i, dtype in enumerate(frame.infer_objects().dtypes) if dtype.kind not in "biufmM"]
+
+
+def _text(column: pd.Series) -> np.ndarray:
+    codes, values = column.factorize()
+    # 3 and 3.0 are one category: a gap in a later batch turns integers into floats.
+    texts = [f"{v:.15g}" if isinstance(v, float) else str(v) for v in values]
+    return np.array([*texts, ""], dtype=object)[codes]
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind == "M":
+        column = column - pd.Timestamp(0, tz=column.dt.tz)
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
+def table_encoder() -> TableEncoder:
+    return TableEncoder()
+
+
+def _behind_encoder(classifier: type, **params: Any) -> Callable[[], Pipeline]:
+    return lambda: Pipeline([("encode", table_encoder()), ("classify", classifier(**params))])
+
+
+LEARNERS: dict[str, Callable[[], Pipeline]] = {
+    "logistic": _behind_encoder(LogisticRegression, max_iter=1000),
+    "boosted": _behind_encoder(HistGradientBoostingClassifier),
+    "forest": _behind_encoder(RandomForestClassifier),
+    "neighbors": _behind_encoder(KNeighborsClassifier, n_neighbors=25),
+    "svm": _behind_encoder(LinearSVC),
+    "mlp": _behind_encoder(MLPClassifier, hidden_layer_sizes=(32,), early_stopping=True),
+}
+
+
+def default_learner() -> Pipeline:
+    return LEARNERS["logistic"]()

@@ -7,8 +7,8 @@ Verdict = Literal["predictable", "inconclusive", "not found predictable"]
 
 _MEANINGS = {
     "predictable": (
-        "The features give the group away well enough for a classifier that never sees the "
-        "group to select one group at {ratio:g} times another's rate, or less."
+        "An auditor reached ε: hiding the group's column does not rule out a ratio of "
+        "{ratio:g} or less."
     ),
     "inconclusive": "The interval of the BER holds ε, so these rows do not settle it.",
     "not found predictable": (
@@ -127,13 +127,6 @@ class Audit:
     features: Score
     auditors: tuple[Score, ...]
     pairs: tuple[Score, ...]
-    labels: Signal | None
-    predictions: Signal | None
-    label_from_features: Score | None
-    beta: float | None
-    epsilon: float | None
-    verdict: Verdict | None
-    implied_ratio: float | None
     proxies: tuple[Proxy, ...]
     min_ratio: float
     confidence: float
@@ -141,6 +134,13 @@ class Audit:
     rows_used: int
     hidden: tuple[str, ...]
     notes: tuple[str, ...]
+    labels: Signal | None = None
+    predictions: Signal | None = None
+    label_from_features: Score | None = None
+    beta: float | None = None
+    epsilon: float | None = None
+    verdict: Verdict | None = None
+    implied_ratio: float | None = None
 
     @property
     def ber(self) -> float:

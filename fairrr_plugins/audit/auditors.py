@@ -1,0 +1,142 @@
+"""The models that try to tell the groups apart. Each counts every class as equally large."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
+
+from fairrr_plugins.audit.columns import Coded
+from fairrr_plugins.core.arrays import Floats, Ints
+from fairrr_plugins.estimator.fitting import final_step, fit_learner, learner_name, weight_argument
+from fairrr_plugins.estimator.learners import LEARNERS, table_encoder
+
+
+@dataclass(frozen=True)
+class Features:
+    """The same columns twice: as the user gave them, and coded for the built-in auditors."""
+
+    frame: pd.DataFrame
+    coded: Coded
+
+    def select(self, columns: list[int]) -> "Features":
+        return Features(self.frame.iloc[:, columns], self.coded.select(columns))
+
+    def take(self, rows: Ints) -> "Features":
+        coded = Coded(self.coded.values[rows], self.coded.categorical)
+        return Features(self.frame.iloc[rows], coded)
+
+    def shuffled(self, column: int, order: Ints) -> "Features":
+        frame, values = self.frame.copy(deep=False), self.coded.values.copy()
+        frame.isetitem(column, frame.iloc[order, column].array)
+        values[:, column] = values[order, column]
+        return Features(frame, Coded(values, self.coded.categorical))
+
+
+Fitted = Callable[[Features], Floats]
+"""Gives each row a score for each class. Of two classes, the higher score is the guess."""
+Auditor = Callable[[Features, Ints, int], Fitted]
+
+
+def resolve_auditors(auditors: Any) -> dict[str, Auditor]:
+    """Turn names and classifiers, alone, in a list or in a dict, into auditors by name."""
+    if isinstance(auditors, Mapping):
+        return {str(name): _resolve(auditor) for name, auditor in _not_empty(auditors).items()}
+    resolved: dict[str, Auditor] = {}
+    for auditor in _not_empty(auditors if isinstance(auditors, list | tuple) else [auditors]):
+        name = auditor if isinstance(auditor, str) else learner_name(auditor)
+        resolved[f"{name} {len(resolved) + 1}" if name in resolved else name] = _resolve(auditor)
+    return resolved
+
+
+def _not_empty(auditors: Any) -> Any:
+    if not auditors:
+        raise ValueError(f"auditors must hold at least one auditor; got {auditors!r}.")
+    return auditors
+
+
+def _resolve(auditor: Any) -> Auditor:
+    if isinstance(auditor, str):
+        if auditor in _BUILT_IN:
+            return _BUILT_IN[auditor]
+        if auditor not in LEARNERS:
+            known = ", ".join(dict.fromkeys([*_BUILT_IN, *LEARNERS]))
+            raise ValueError(f"auditors must be classifiers or among {known}; got {auditor!r}.")
+        auditor = LEARNERS[auditor]()
+    if isinstance(auditor, type) or not hasattr(auditor, "fit"):
+        raise TypeError(f"auditors must be names or classifier instances; got {auditor!r}.")
+    if not isinstance(auditor, Pipeline):
+        auditor = make_pipeline(table_encoder(), auditor)
+    return lambda features, classes, seed: _fit_own(auditor, features.frame, classes, seed)
+
+
+def _linear(features: Features, classes: Ints, seed: int) -> Fitted:
+    categorical = features.coded.categorical
+    impute = SimpleImputer(add_indicator=True, keep_empty_features=True)
+    encoder = make_column_transformer(
+        (make_pipeline(impute, StandardScaler()), ~categorical),
+        (OneHotEncoder(handle_unknown="ignore"), categorical),
+    )
+    learner = LogisticRegression(class_weight="balanced", max_iter=500, tol=1e-3)
+    model = make_pipeline(encoder, learner).fit(features.coded.values, classes)
+    return lambda new: model.predict_proba(new.coded.values)
+
+
+def _boosted(features: Features, classes: Ints, seed: int) -> Fitted:
+    # The trees cannot bin a column that has no value at all.
+    filled = ~np.isnan(features.coded.values).all(axis=0)
+
+    def matrix(table: Features) -> Floats:
+        return np.where(filled, table.coded.values, 0.0)
+
+    model = HistGradientBoostingClassifier(
+        learning_rate=0.2,
+        max_iter=50,
+        min_samples_leaf=int(np.clip(len(classes) // 20, 2, 20)),
+        l2_regularization=1.0,
+        categorical_features=features.coded.categorical,
+        early_stopping=False,
+        class_weight="balanced",
+        random_state=seed,
+    ).fit(matrix(features), classes)
+    return lambda new: model.predict_proba(matrix(new))
+
+
+_BUILT_IN: dict[str, Auditor] = {"linear": _linear, "boosted": _boosted}
+
+
+def _fit_own(model: Pipeline, frame: pd.DataFrame, classes: Ints, seed: int) -> Fitted:
+    weights = None
+    if getattr(final_step(model), "class_weight", None) is not None:
+        pass  # Weighting it again would tip the balance the other way.
+    elif weight_argument(model):
+        weights = compute_sample_weight("balanced", classes)
+    else:
+        rows = _balanced_rows(classes, np.random.default_rng(seed))
+        frame, classes = frame.iloc[rows], classes[rows]
+    fitted = fit_learner(model, frame, classes, sample_weight=weights, seed=seed)
+    return lambda new: _class_scores(fitted, new.frame, int(classes.max()) + 1)
+
+
+def _balanced_rows(classes: Ints, rng: np.random.Generator) -> Ints:
+    """Cut or repeat every class to the size of the second largest."""
+    counts = np.bincount(classes)
+    size = np.sort(counts)[-2]
+    members = (rng.permutation(np.flatnonzero(classes == code)) for code in range(len(counts)))
+    return rng.permutation(np.concatenate([np.resize(rows, size) for rows in members]))
+
+
+def _class_scores(model: Any, frame: pd.DataFrame, n_classes: int) -> Floats:
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(frame)
+    if n_classes > 2 and hasattr(model, "decision_function"):
+        return model.decision_function(frame)
+    return np.eye(n_classes)[np.asarray(model.predict(frame), dtype=int)]

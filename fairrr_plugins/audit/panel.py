@@ -1,0 +1,109 @@
+"""Score a set of auditors on shuffled held-out folds, for every pair of classes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+from fairrr_plugins.audit.auditors import Auditor, Features, Fitted
+from fairrr_plugins.audit.bounds import ber_interval
+from fairrr_plugins.audit.results import Score
+from fairrr_plugins.core.arrays import Floats, Ints
+from fairrr_plugins.core.notices import Cancelled, Progress
+
+FOLDS = 3
+MIN_ROWS = 6
+# Each fold is trained on the others, so their errors move together. On pure noise, where that
+# is strongest, it can double the variance: the intervals count every row as half a row.
+ROW_WORTH = 0.5
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The score of every auditor on every pair, and each auditor's model for the first fold."""
+
+    scores: tuple[Score, ...]
+    models: dict[str, Fitted]
+    held_out: Ints
+
+    @property
+    def best(self) -> Score:
+        return best_of(self.scores)
+
+    def best_by(self, key: Callable[[Score], object]) -> tuple[Score, ...]:
+        keys = dict.fromkeys(map(key, self.scores))
+        return tuple(best_of(s for s in self.scores if key(s) == wanted) for wanted in keys)
+
+
+def best_of(scores: Iterable[Score]) -> Score:
+    """Return the surest low score, with an interval for the lowest BER among them all.
+
+    Choosing by the upper end keeps a tiny group's lucky estimate from leading the result.
+    """
+    scores = list(scores)
+    best = min(scores, key=lambda score: score.high)
+    return replace(best, low=min(score.low for score in scores))
+
+
+def pair_errors(scores: Floats, classes: Ints, pair: tuple[int, int]) -> tuple[Ints, Ints]:
+    """Count the wrong guesses and the rows of two classes, when only those two can be guessed."""
+    guessed_first = scores[:, pair[0]] > scores[:, pair[1]]
+    wrong = [~guessed_first[classes == pair[0]], guessed_first[classes == pair[1]]]
+    return np.array([part.sum() for part in wrong]), np.array([part.size for part in wrong])
+
+
+def capped_rows(classes: Ints, max_rows: int | None, seed: int) -> Ints:
+    """Draw about `max_rows` rows of the classes from 0 up, thinning only the largest classes."""
+    counts = np.bincount(classes[classes >= 0])
+    if max_rows is None or counts.sum() <= max_rows:
+        return np.flatnonzero(classes >= 0)
+    ordered = np.sort(counts)
+    smaller = np.cumsum(ordered) - ordered
+    cap = max(int(((max_rows - smaller) // np.arange(len(counts), 0, -1)).max()), MIN_ROWS)
+    rng = np.random.default_rng(seed)
+    kept = [rng.permutation(np.flatnonzero(classes == code))[:cap] for code in range(len(counts))]
+    return np.sort(np.concatenate(kept))
+
+
+@dataclass
+class Panel:
+    """The auditors of one audit, with its seed and its count of fits."""
+
+    auditors: dict[str, Auditor]
+    confidence: float
+    seed: int
+    callback: Callable[[Progress], bool | None] | None
+    n_fits: int = 0
+
+    def folds(self, classes: Ints) -> list[tuple[Ints, Ints]]:
+        splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=self.seed)
+        return list(splitter.split(classes, classes))
+
+    def examine(
+        self, features: Features, classes: Ints, names: Sequence[str], stage: str
+    ) -> Findings:
+        """Cross-fit each auditor, and score it with intervals that hold all together."""
+        folds = self.folds(classes)
+        pairs = list(combinations(range(len(names)), 2))
+        confidence = 1 - (1 - self.confidence) / (len(pairs) * len(self.auditors))
+        scores: list[Score] = []
+        models: dict[str, Fitted] = {}
+        for name, auditor in self.auditors.items():
+            guesses = np.empty((len(classes), len(names)))
+            for train, test in folds:
+                model = auditor(features.take(train), classes[train], self.seed)
+                models.setdefault(name, model)
+                guesses[test] = model(features.take(test))
+                self.n_fits += 1
+                self.report(stage)
+            for first, second in pairs:
+                errors, rows = pair_errors(guesses, classes, (first, second))
+                ber, low, high = ber_interval(errors * ROW_WORTH, rows * ROW_WORTH, confidence)
+                scores.append(Score(ber, low, high, name, (names[first], names[second])))
+        return Findings(tuple(scores), models, folds[0][1])
+
+    def report(self, stage: str) -> None:
+        if self.callback is not None and self.callback(Progress(self.n_fits, stage, None)):
+            raise Cancelled(f"The audit was cancelled after {self.n_fits} fits.")

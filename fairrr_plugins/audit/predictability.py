@@ -1,0 +1,307 @@
+"""The predictability audit of Feldman et al. (2015), once or before and after a repair."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from fairrr_plugins.audit.auditors import resolve_auditors
+from fairrr_plugins.audit.bounds import epsilon_for, implied_ratio, verdict_for
+from fairrr_plugins.audit.columns import group_columns
+from fairrr_plugins.audit.panel import Panel
+from fairrr_plugins.audit.proxies import find_proxies
+from fairrr_plugins.audit.results import Audit, AuditChange, Score, Signal
+from fairrr_plugins.audit.signals import favorable_masks, measure_signal
+from fairrr_plugins.audit.subject import Subject
+from fairrr_plugins.core.arrays import Mask
+from fairrr_plugins.core.notices import Progress
+from fairrr_plugins.estimator.columns import check_length, n_rows
+from fairrr_plugins.estimator.groups import Groups, encode_groups
+
+AUDITORS = ("linear", "boosted")
+TOP_PROXIES = 5
+SAME_FEATURES = (
+    "FairRR changes labels or weights, never the features, so the group is as predictable from "
+    "the features as it was. What it moves is the BER from the labels and the predictions."
+)
+NEW_FEATURES = (
+    "The features were changed, so the auditors were fitted again. A rise in the label's BER "
+    "from the features is what the repair cost."
+)
+
+
+def audit_predictability(
+    X: Any,
+    sensitive_features: Any = None,
+    *,
+    prot_attr: Any = None,
+    y: Any = None,
+    y_pred: Any = None,
+    pos_label: Any = None,
+    min_ratio: float = 0.8,
+    auditors: Any = AUDITORS,
+    proxies: bool | int = False,
+    confidence: float = 0.95,
+    max_rows: int | None = 50_000,
+    missing_group: str = "error",
+    callback: Callable[[Progress], bool | None] | None = None,
+    random_state: Any = 0,
+) -> Audit:
+    """Measure how well the group can be predicted from features, labels and predictions.
+
+    A classifier that selects one group at rate β, and at no more than `min_ratio` times
+    another's rate, predicts the group with a balanced error rate (BER) of at most
+    ε = 1/2 − (β/2)(1/min_ratio − 1). The audit tests whether the features allow that [1]_.
+
+    Parameters
+    ----------
+    X : table of shape (n_rows, n_columns)
+        Columns may be numbers, text or times, with missing values. Those named in
+        `prot_attr`, or named like `sensitive_features`, are hidden from the auditors.
+    sensitive_features : array-like, optional
+        One or more columns that hold the groups.
+    prot_attr : str or list of str, optional
+        Their names in `X`, instead.
+    y, y_pred : array-like, optional
+        Binary labels and decisions. Without either there is no ε and no verdict.
+    pos_label : optional
+        The favourable value. Needed unless the values are 0/1, −1/1 or booleans.
+    min_ratio : float, default=0.8
+        The ratio of selection rates that ε stands for.
+    auditors : name, classifier, or a list or dict of them, default=("linear", "boosted")
+        A `Pipeline` gets the columns as they are; a bare classifier gets them encoded.
+    proxies : bool or int, default=False
+        Rank the columns, and refit without the top five (or this many) in turn.
+    confidence : float, default=0.95
+        The level of every interval.
+    max_rows : int or None, default=50_000
+        The auditors use at most this many rows; the largest groups are thinned first.
+    missing_group : {"error", "ignore", "group"}, default="error"
+        What to do with rows that have no group.
+    callback : callable, optional
+        Called with the progress after each fit. Returning True raises `Cancelled`.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds, the row cap and the auditors.
+
+    Returns
+    -------
+    Audit
+
+    References
+    ----------
+    .. [1] Feldman, Friedler, Moeller, Scheidegger and Venkatasubramanian, "Certifying and
+       Removing Disparate Impact", KDD 2015.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> group = rng.integers(2, size=1000)
+    >>> X = rng.normal(size=(1000, 2)) + np.outer(group, [2, 0])
+    >>> audit = audit_predictability(X, group, y=X[:, 0] > 1, proxies=1)
+    >>> audit.verdict, audit.proxies[0].column
+    ('predictable', '0')
+    """
+    job = _job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
+    groups = encode_groups(X, sensitive_features, prot_attr=prot_attr, missing_group=missing_group)
+    masks = _masks(pos_label, y=(y, groups), y_pred=(y_pred, groups))
+    hide = group_columns(sensitive_features, prot_attr)
+    subject = job.subject(X, groups, hide)
+    audit = replace(job.features(subject), label_from_features=job.label(subject, masks.get("y")))
+    return job.conclude(audit, masks.get("y"), groups, masks.get("y_pred"), groups)
+
+
+def audit_change(
+    X: Any,
+    sensitive_features: Any = None,
+    *,
+    y: Any = None,
+    y_after: Any = None,
+    y_pred: Any = None,
+    y_pred_after: Any = None,
+    X_after: Any = None,
+    pred_groups: Any = None,
+    prot_attr: Any = None,
+    pos_label: Any = None,
+    min_ratio: float = 0.8,
+    auditors: Any = AUDITORS,
+    proxies: bool | int = False,
+    confidence: float = 0.95,
+    max_rows: int | None = 50_000,
+    missing_group: str = "error",
+    callback: Callable[[Progress], bool | None] | None = None,
+    random_state: Any = 0,
+) -> AuditChange:
+    """Audit the same rows before and after a repair, refitting only for what changed.
+
+    Parameters
+    ----------
+    y_after, X_after : optional
+        The labels and the features after the repair. Unset: unchanged.
+    y_pred, y_pred_after : array-like, optional
+        The decisions of the models fitted before and after it.
+    pred_groups : array-like, optional
+        The sensitive features of the rows that the decisions are for, such as a test set.
+        Unset: the rows of `X`.
+
+    The other parameters are those of `audit_predictability`.
+
+    Returns
+    -------
+    AuditChange
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> group, y = np.repeat([0, 1], 40), np.repeat([0, 1, 0, 1], [30, 10, 10, 30])
+    >>> X = np.random.default_rng(0).normal(size=(80, 2))
+    >>> audit_change(X, group, y=y, y_after=np.tile([0, 1], 40)).table()[1]
+    ('Group from labels', 0.25, 0.5)
+    """
+    job = _job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
+    groups = encode_groups(X, sensitive_features, prot_attr=prot_attr, missing_group=missing_group)
+    scored = groups
+    if pred_groups is not None:
+        scored = encode_groups(pred_groups, pred_groups, missing_group=missing_group)
+    masks = _masks(
+        pos_label,
+        y=(y, groups),
+        y_after=(y_after, groups),
+        y_pred=(y_pred, scored),
+        y_pred_after=(y_pred_after, scored),
+    )
+    old, new = masks.get("y"), masks.get("y_after", masks.get("y"))
+    hide = group_columns(sensitive_features, prot_attr)
+    subject = job.subject(X, groups, hide)
+    repaired = subject
+    if X_after is not None:
+        check_length("X_after", n_rows(X_after), len(groups.codes))
+        repaired = job.subject(X_after, groups, hide)
+    before = replace(job.features(subject), label_from_features=job.label(subject, old))
+    after = before if X_after is None else job.features(repaired)
+    if X_after is not None or (new is not None and (old is None or (old != new).any())):
+        after = replace(after, label_from_features=job.label(repaired, new))
+    return AuditChange(
+        job.conclude(before, old, groups, masks.get("y_pred"), scored),
+        job.conclude(after, new, groups, masks.get("y_pred_after"), scored),
+        SAME_FEATURES if X_after is None else NEW_FEATURES,
+    )
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The checked options of one call, and the steps that use them."""
+
+    panel: Panel
+    min_ratio: float
+    top_proxies: int
+    max_rows: int | None
+
+    def subject(self, X: Any, groups: Groups, hide: tuple[Any, ...]) -> Subject:
+        return Subject(X, groups, hide, self.max_rows, self.panel.seed)
+
+    def features(self, subject: Subject) -> Audit:
+        """Return the part of an audit that depends on the features and the groups alone."""
+        sample, notes = subject.group_sample()
+        task = sample.features, sample.classes, sample.names
+        findings = self.panel.examine(*task, "audit: group")
+        proxies = self.top_proxies and find_proxies(self.panel, *task, findings, self.top_proxies)
+        if findings.best.ber == 0:
+            notes.append(
+                "The group is predicted without error. If X holds the group's own column, "
+                "name it in prot_attr or remove it."
+            )
+        return Audit(
+            features=findings.best,
+            auditors=findings.best_by(lambda score: score.auditor),
+            pairs=findings.best_by(lambda score: score.pair),
+            proxies=proxies or (),
+            min_ratio=self.min_ratio,
+            confidence=self.panel.confidence,
+            rows=int((subject.groups.codes >= 0).sum()),
+            rows_used=len(sample.classes),
+            hidden=subject.hidden,
+            notes=tuple(notes),
+        )
+
+    def label(self, subject: Subject, favorable: Mask | None) -> Score | None:
+        sample = None if favorable is None else subject.label_sample(favorable)
+        if sample is None:
+            return None
+        return self.panel.examine(
+            sample.features, sample.classes, sample.names, "audit: label"
+        ).best
+
+    def conclude(
+        self, audit: Audit, y: Mask | None, groups: Groups, y_pred: Mask | None, scored: Groups
+    ) -> Audit:
+        """Add the signals, and from the lowest rate in them ε and the verdict."""
+        audit = replace(
+            audit,
+            labels=self._signal("labels", y, groups),
+            predictions=self._signal("predictions", y_pred, scored),
+        )
+        if audit.signal is None:
+            return audit
+        beta = min(rate for _, rate in audit.signal.rates)
+        epsilon = epsilon_for(beta, self.min_ratio)
+        return replace(
+            audit,
+            beta=beta,
+            epsilon=epsilon,
+            verdict=verdict_for(audit.features, epsilon),
+            implied_ratio=implied_ratio(beta, audit.ber),
+            notes=(*audit.notes, *self._notes_on(beta, audit.signal.score.pair[0])),
+        )
+
+    def _signal(self, name: str, favorable: Mask | None, groups: Groups) -> Signal | None:
+        if favorable is None:
+            return None
+        return measure_signal(name, favorable, groups.codes, groups.texts, self.panel.confidence)
+
+    def _notes_on(self, beta: float, lowest: str) -> list[str]:
+        if beta == 0:
+            return [f"No row of {lowest} is favourable, so β is 0 and ε is no better than chance."]
+        if beta > self.min_ratio:
+            return [
+                f"Every group's rate is above {self.min_ratio:g}, so at that rate no classifier "
+                f"has a ratio of {self.min_ratio:g} or less, whatever the BER."
+            ]
+        return []
+
+
+def _job(
+    min_ratio: float,
+    auditors: Any,
+    proxies: bool | int,
+    confidence: float,
+    max_rows: int | None,
+    callback: Callable[[Progress], bool | None] | None,
+    random_state: Any,
+) -> _Job:
+    if not (isinstance(min_ratio, Real) and 0 < min_ratio <= 1):
+        raise ValueError(f"min_ratio must be above 0 and at most 1; got {min_ratio!r}.")
+    if not (isinstance(confidence, Real) and 0 < confidence < 1):
+        raise ValueError(f"confidence must be between 0 and 1; got {confidence!r}.")
+    if not (isinstance(proxies, Integral) and proxies >= 0):
+        raise ValueError(f"proxies must be True, False or a number of columns; got {proxies!r}.")
+    if max_rows is not None and not (isinstance(max_rows, Integral) and max_rows >= 200):
+        raise ValueError(f"max_rows must be None or an integer from 200 up; got {max_rows!r}.")
+    panel = Panel(resolve_auditors(auditors), float(confidence), draw_seed(random_state), callback)
+    return _Job(panel, float(min_ratio), TOP_PROXIES if proxies is True else proxies, max_rows)
+
+
+def draw_seed(random_state: Any) -> int:
+    """Return a seed; None draws it from the system, not from NumPy's global state."""
+    state = np.random.RandomState() if random_state is None else check_random_state(random_state)
+    return int(state.randint(2**31 - 1))
+
+
+def _masks(pos_label: Any, **columns: tuple[Any, Groups]) -> dict[str, Mask]:
+    masks = favorable_masks({name: values for name, (values, _) in columns.items()}, pos_label)
+    for name, mask in masks.items():
+        check_length(name, len(mask), len(columns[name][1].codes))
+    return masks

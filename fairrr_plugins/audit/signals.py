@@ -1,0 +1,63 @@
+"""What labels or predictions say of the group. A binary signal needs counts, not a model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrr_plugins.audit.results import Score, Signal
+from fairrr_plugins.core.arrays import Ints, Mask
+from fairrr_plugins.core.intervals import gap_interval, ratio_interval
+from fairrr_plugins.estimator.columns import as_column
+
+
+def favorable_masks(columns: dict[str, Any], pos_label: Any) -> dict[str, Mask]:
+    """Mark the favourable values of each column that is given. A column may be constant."""
+    arrays = {name: _flat(name, values) for name, values in columns.items() if values is not None}
+    seen: list[Any] = []
+    for name, values in arrays.items():
+        seen = list(dict.fromkeys([*seen, *pd.unique(values)[:5].tolist()]))
+        if len(seen) > 2:
+            raise ValueError(
+                f"Labels and predictions must share at most two values, but {name} brings them "
+                f"to {seen}. Pass decisions, not scores."
+            )
+    if pos_label is None and not (set(seen) <= {0, 1} or set(seen) <= {-1, 1}):
+        raise ValueError(f"pos_label must say which of {seen} is favourable: ε depends on it.")
+    if pos_label is not None and len(seen) == 2 and pos_label not in seen:
+        raise ValueError(f"pos_label must be one of {seen}; got {pos_label!r}.")
+    favorable = 1 if pos_label is None else pos_label
+    return {name: np.asarray(values == favorable, dtype=bool) for name, values in arrays.items()}
+
+
+def _flat(name: str, column: Any) -> np.ndarray:
+    values = as_column(column, name).to_numpy()
+    if missing := int(pd.isna(values).sum()):
+        raise ValueError(f"{name} must have no missing values; got {missing}.")
+    return values
+
+
+def measure_signal(
+    name: str,
+    favorable: Mask,
+    codes: Ints,
+    groups: Sequence[str],
+    confidence: float,
+) -> Signal:
+    """Measure the BER, which is (1 − gap) / 2, and the ratio of the groups' rates."""
+    known = codes >= 0
+    rows = np.bincount(codes[known], minlength=len(groups))
+    selected = np.bincount(codes[known & favorable], minlength=len(groups))
+    rates = selected / rows
+    lowest, *_, highest = np.argsort(rates, kind="stable")
+    gap_low, gap_high = gap_interval(selected, rows, confidence)
+    gaps = rates[highest] - rates[lowest], gap_high, gap_low
+    ber, low, high = (float(1 - gap) / 2 for gap in gaps)
+    score = Score(ber, low, high, name, (groups[lowest], groups[highest]))
+    by_group = tuple(zip(groups, rates.tolist(), strict=True))
+    if not selected.any():
+        return Signal(score, by_group, None, None, None)
+    ratio_low, ratio_high = ratio_interval(selected, rows, confidence)
+    ratio = rates[lowest] / rates[highest]
+    return Signal(score, by_group, float(ratio), float(ratio_low), float(ratio_high))

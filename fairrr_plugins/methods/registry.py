@@ -1,0 +1,96 @@
+"""The methods that can be compared, by name. Importing this loads neither NumPy nor pandas."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to train the user's learner for a smaller gap.
+
+    Attributes
+    ----------
+    name, title, description : str
+    quick : bool
+        Whether it is compared by default: it needs no extra and only a few fits.
+    aims : bool
+        Whether it is tuned for δ. The others do one fixed thing.
+    """
+
+    name: str
+    title: str
+    description: str
+    quick: bool = True
+    aims: bool = True
+
+
+METHODS = {
+    method.name: method
+    for method in (
+        Method("none", "Unmitigated", "The learner on the table as it is.", aims=False),
+        Method("fairrr", "FairRR, random", "Flip labels at random, as published."),
+        Method("fairrr_ranked", "FairRR, ranked", "Flip labels by score, for accuracy."),
+        Method("fairrr_boundary", "FairRR, boundary", "Flip as few labels as possible."),
+        Method("fairrr_weights", "FairRR, weights", "Weight the rows instead of flipping."),
+        Method(
+            "reweighing",
+            "Reweighing",
+            "AIF360's weights, under which group and label are independent.",
+            aims=False,
+        ),
+        Method(
+            "fair_sampling",
+            "Fair sampling",
+            "Resample until group and label are independent.",
+            aims=False,
+        ),
+        Method("fawos", "FAWOS", "Add synthetic rows between neighbours.", quick=False),
+        Method(
+            "repair",
+            "Earth mover's repair",
+            "Give each column one distribution in all groups; the group is no feature.",
+            aims=False,
+        ),
+        Method("repair_fairrr", "Repair, then FairRR", "Both in turn.", quick=False),
+        Method(
+            "optimized",
+            "Optimized pre-processing",
+            "AIF360's randomised map of binned columns and labels (extra: optim).",
+            quick=False,
+            aims=False,
+        ),
+        Method(
+            "tabfairgan",
+            "TabFairGAN",
+            "Train on rows from a GAN; takes minutes (extra: tabfairgan).",
+            quick=False,
+            aims=False,
+        ),
+        Method(
+            "real_rows",
+            "Real-row augmentation",
+            "Add rows of a second table to the cells that are short.",
+            quick=False,
+            aims=False,
+        ),
+        Method("threshold_optimizer", "ThresholdOptimizer", "Fairlearn's cut-off per group."),
+        Method(
+            "exponentiated_gradient",
+            "ExponentiatedGradient",
+            "Fairlearn's reduction; takes dozens of fits.",
+            quick=False,
+        ),
+    )
+}
+DEFAULT_METHODS = tuple(name for name, method in METHODS.items() if method.quick)
+
+
+def resolve_methods(names: Iterable[str] | str) -> tuple[str, ...]:
+    """Return the names, each once. Case and dashes do not matter, and "all" is every method."""
+    found: list[str] = []
+    for given in [names] if isinstance(names, str) else names:
+        name = str(given).strip().casefold().replace("-", "_")
+        if name != "all" and name not in METHODS:
+            raise ValueError(f"A method must be all or one of {', '.join(METHODS)}; got {given!r}.")
+        found += METHODS if name == "all" else [name]
+    return tuple(dict.fromkeys(found))

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 Status = Literal["holds", "within noise", "misses", "no target"]
 
+CONFIDENCE = 0.95
+TINY = 100  # Below this many rows, a rate's interval can reach 0.1 on either side.
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -156,6 +159,8 @@ class Result:
         What was done in reading the table, and what the user should not overlook.
     flipped : tuple of int
         The positions in the table of the training rows whose label was flipped.
+    decisions : tuple of bytes
+        The held-out decisions before and after, a byte for each row.
     """
 
     settings: Settings
@@ -178,6 +183,7 @@ class Result:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     flipped: tuple[int, ...] = field(repr=False)
+    decisions: tuple[bytes, bytes] = field(repr=False)
     sample: Sample = field(repr=False, compare=False)
 
     @property
@@ -209,6 +215,7 @@ class Check:
     audit: AuditChange | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    sample: Sample = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
+from os import PathLike, fspath
 from typing import Any
 
 from fairrr_plugins.data.options import Choice, ReadOptions
@@ -112,6 +113,13 @@ missing_group, label_epsilon
         if self.selection_rate != "original":
             rule = "between 0 and 1, or 'original'"
             _check_range("selection_rate", self.selection_rate, rule, 0, 1)
+
+    @classmethod
+    def of(cls, settings: "Settings | str | PathLike[str]", **changes: Any) -> "Settings":
+        """Return the settings, or the defaults for some data, with `changes` made."""
+        if isinstance(settings, Settings):
+            return replace(settings, **changes)
+        return cls(fspath(settings), **changes)
 
     @property
     def target_delta(self) -> float | None:

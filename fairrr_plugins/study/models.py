@@ -1,0 +1,59 @@
+"""The learner that the settings name, and FairRR's options for it."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
+
+from fairrr_plugins.estimator.learners import LEARNERS
+from fairrr_plugins.study.settings import MODELS, Settings
+
+_OPTIONS = (
+    *("delta", "min_ratio", "t", "strategy", "search", "cv", "threshold", "selection_rate"),
+    *("missing_group", "label_epsilon"),
+)
+
+
+def make_learner(model: str) -> Any:
+    """Return an unfitted learner for a built-in name or `package.module:factory`."""
+    if model in LEARNERS:
+        return LEARNERS[model]()
+    module, _, attribute = model.partition(":")
+    if not all(part.isidentifier() for part in [*module.split("."), attribute]):
+        raise ValueError(
+            f"model must be one of {', '.join(LEARNERS)}, or package.module:factory, "
+            f"as in models:make for a function make() in models.py; got {model!r}."
+        )
+    # A console script does not have the current folder on its path. Last, so it shadows nothing.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    importlib.invalidate_caches()
+    try:
+        factory = getattr(importlib.import_module(module), attribute)
+        learner = factory() if callable(factory) else factory
+        if not hasattr(learner, "fit") or not hasattr(learner, "predict"):
+            raise TypeError(f"it must give a scikit-learn classifier, not {type(learner).__name__}")
+        return clone(learner)
+    except (Exception, SystemExit) as error:  # The user's own code may raise anything.
+        raise ValueError(f"Cannot load model {model}: {type(error).__name__}: {error}") from error
+
+
+def learner_title(model: str) -> str:
+    """Name the learner for a reader."""
+    return MODELS.get(model, model)
+
+
+def estimator_options(settings: Settings) -> dict[str, Any]:
+    """Return the keyword options of `FairRR` that the settings change from their defaults.
+
+    `confidence`, `pos_label` and the privacy secret are left to the caller.
+    """
+    defaults = Settings()
+    changed = [name for name in _OPTIONS if getattr(settings, name) != getattr(defaults, name)]
+    return {
+        "constraints": settings.metric,
+        **{name: getattr(settings, name) for name in changed},
+        "random_state": settings.seed,
+    }

@@ -1,0 +1,60 @@
+"""Running fits under a watch: progress out, cancellation in, warnings kept, failures named."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from fairrr_plugins.core.notices import Cancelled, FairRRWarning, Progress
+
+Callback = Callable[[Progress], bool | None]
+
+
+def announce(callback: Callback | None, stage: str, n_fits: int = 0) -> None:
+    """Tell the callback what comes next, and raise `Cancelled` if it says to stop."""
+    if callback is not None and callback(Progress(n_fits, stage)):
+        raise Cancelled(f"Cancelled while {stage}.")
+
+
+def prefixed(callback: Callback | None, prefix: str) -> Callback | None:
+    """Return a callback whose stages start with `prefix`."""
+    if callback is None:
+        return None
+    return lambda step: callback(Progress(step.n_fits, f"{prefix}: {step.stage}", step.disparity))
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Yield a list that, after the block, holds each distinct warning that it raised."""
+    texts: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for noise in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
+            warnings.simplefilter("ignore", noise)
+        yield texts
+    texts.extend(dict.fromkeys(map(_text, caught)))
+
+
+def _text(warning: warnings.WarningMessage) -> str:
+    if issubclass(warning.category, FairRRWarning):
+        return str(warning.message)
+    first_line = str(warning.message).strip().partition("\n")[0].rstrip(":")
+    return f"{warning.category.__name__} while fitting: {first_line}"
+
+
+@contextmanager
+def learner_errors(learner: str, passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+    """Turn whatever a learner raises into a `ValueError` that names it.
+
+    Errors of the `passing` types keep their text: they are FairRR's own refusals.
+    """
+    try:
+        yield
+    except Cancelled:
+        raise
+    except passing as error:
+        raise ValueError(str(error)) from error
+    except (Exception, SystemExit) as error:
+        message = f"The learner ({learner}) failed: {type(error).__name__}: {error}"
+        if "could not convert string" in message or "NaN" in message:
+            message += " It gets the columns as they are: put an encoder in its Pipeline."
+        raise ValueError(message) from error

@@ -10,6 +10,8 @@ import pandas as pd
 
 from fairrr_plugins.data.options import Choice, ReadOptions
 
+ADDED_COLUMNS = MARK_COLUMN, WEIGHT_COLUMN = "fairrr_flipped", "fairrr_weight"
+
 
 @dataclass(frozen=True)
 class Change:
@@ -24,10 +26,9 @@ class Change:
 class Edit:
     """New label cells, and columns to add on the right. Rows are positions in the table."""
 
-    label: str
     position: int
     changes: tuple[Change, ...]
-    added: Mapping[str, np.ndarray]
+    added: Mapping[str, list[Any]]
 
 
 class Origin(Protocol):

@@ -1,0 +1,59 @@
+"""Completing a choice from a table's defaults, and matching its names to the columns."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
+
+from fairrr_plugins.data.names import find_column, listed
+from fairrr_plugins.data.options import Choice
+
+
+def resolve_choice(
+    choice: Choice, columns: Iterable[str], defaults: Choice | None = None
+) -> Choice:
+    """`choice` with the defaults filled in and every column under its own name."""
+    known, defaults = list(columns), defaults or Choice()
+    choice = _with_default_groups(choice, defaults)
+    name = choice.label or defaults.label
+    if not name:
+        raise ValueError(
+            f"Name the label column with --label. The columns are {listed(known, 25)}."
+        )
+    label = find_column(name, known, "--label")
+    sensitive = _find_all(choice.sensitive, known, "--sensitive")
+    drop = _find_all(choice.drop, known, "--drop")
+    cuts = tuple(sorted({_cut(cut, known) for cut in choice.cuts}))
+    if not sensitive:
+        raise ValueError(
+            f"Name a group column with --sensitive. The columns are {listed(known, 25)}."
+        )
+    for flag, names in (("--sensitive", sensitive), ("--drop", drop)):
+        if label in names:
+            raise ValueError(f"{label!r} is the label, so it cannot also be given to {flag}.")
+    for column, _ in cuts:
+        if column not in sensitive:
+            raise ValueError(f"--cut splits a group column, so {column!r} needs --sensitive too.")
+    drop = tuple(dict.fromkeys(name for name in (*defaults.drop, *drop) if name != label))
+    favorable = choice.favorable or (defaults.favorable if label == defaults.label else ())
+    return Choice(label, tuple(favorable), sensitive, drop, cuts, choice.privileged)
+
+
+def _with_default_groups(choice: Choice, defaults: Choice) -> Choice:
+    """The default groups come as a whole: their cut and privileged value fit no other column."""
+    if choice.sensitive:
+        return choice
+    if choice.cuts:
+        return replace(choice, sensitive=tuple(cut[0] for cut in choice.cuts))
+    privileged = defaults.privileged if choice.privileged is None else choice.privileged
+    return replace(choice, sensitive=defaults.sensitive, cuts=defaults.cuts, privileged=privileged)
+
+
+def _find_all(names: Iterable[str], columns: list[str], flag: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(find_column(name, columns, flag) for name in names))
+
+
+def _cut(cut: tuple[str, float], columns: list[str]) -> tuple[str, float]:
+    if len(cut) != 2 or not isinstance(cut[1], Real) or not math.isfinite(cut[1]):
+        raise ValueError(f"A cut must be a column and a finite number; got {cut!r}.")
+    return find_column(cut[0], columns, "--cut"), float(cut[1])

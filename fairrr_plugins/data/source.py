@@ -1,0 +1,187 @@
+"""The ways in: a catalogue name or a file, as a table or as a data set."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairrr_plugins.data.atomic import StrPath
+from fairrr_plugins.data.catalogue import CATALOGUE
+from fairrr_plugins.data.dataset import Dataset, prepare
+from fairrr_plugins.data.entries import load_entry
+from fairrr_plugins.data.names import suggestion
+from fairrr_plugins.data.options import Choice, Header, ReadOptions
+from fairrr_plugins.data.reading import read_file
+from fairrr_plugins.data.table import Table
+from fairrr_plugins.data.values import spell
+
+
+def open_source(source: StrPath, options: ReadOptions | None = None) -> Table:
+    """The whole table of a catalogue entry or a file. `./adult` is a file called adult."""
+    if _is_entry(source):
+        return load_entry(str(source))
+    return read_file(_existing(source), options or ReadOptions())
+
+
+def preview(source: StrPath, options: ReadOptions | None = None, rows: int = 200) -> Table:
+    """The first rows, without parsing the rest of a file. It cannot be written back."""
+    if _is_entry(source):
+        table = load_entry(str(source))
+        return replace(table, frame=table.frame.head(rows), sha256="", origin=None)
+    return read_file(_existing(source), options or ReadOptions(), rows)
+
+
+def _is_entry(source: StrPath) -> bool:
+    return isinstance(source, str) and source in CATALOGUE
+
+
+def _existing(source: StrPath) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"The data must be a name or a path; got {type(source).__name__}.")
+    path = Path(source).expanduser()
+    try:
+        if path.is_file():
+            return path
+        if path.exists():
+            raise ValueError(f"{source} is not a file. Name one file that holds the table.")
+        nearby = [other.name for other in path.parent.glob("*")]
+    except OSError as error:
+        raise ValueError(f"Cannot read {source}: {error.strerror}.") from error
+    nearest = suggestion(path.name, [*nearby, *CATALOGUE])
+    raise ValueError(
+        f"There is no file or data set {str(source)!r}.{nearest} "
+        "`fairrr datasets` lists the data sets."
+    )
+
+
+def read_table(
+    path: StrPath,
+    *,
+    sep: str | None = None,
+    header: Header = "auto",
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read delimited text, a workbook, Parquet, ARFF, Stata or JSON Lines.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. Its suffix tells the format and any compression.
+    sep : str, optional
+        The separator of delimited text: one character, ``"tab"`` or ``"space"``.
+    header : int, None or "auto"
+        The row with the column names, **counted from 1**. With ``None`` the columns are called
+        ``column_1``, ``column_2`` and so on.
+    sheet : str, optional
+        A workbook's sheet, by name or by number from 1. The default is the largest.
+    encoding : str, optional
+        Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+    decimal : {".", ","}, optional
+        The decimal mark, where the file's numbers leave it open.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns of numbers, booleans or text. ``attrs["notes"]`` lists what was skipped or assumed.
+
+    Raises
+    ------
+    ValueError
+        If the file is unreadable, ambiguous or past a limit. The message says what settles it.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "loans.csv")
+    ...     _ = path.write_text("branch;rate\\n007;1,50\\nNA;2,25\\n")
+    ...     read_table(path).to_dict("list")
+    {'branch': ['007', 'NA'], 'rate': [1.5, 2.25]}
+    """
+    table = read_file(_existing(path), ReadOptions(sep, header, sheet, encoding, decimal))
+    table.frame.attrs["notes"] = list(table.notes)
+    return table.frame
+
+
+def load_dataset(
+    source: StrPath,
+    *,
+    label: str | None = None,
+    favorable: Any = (),
+    sensitive: str | Iterable[str] = (),
+    drop: str | Iterable[str] = (),
+    cuts: Mapping[str, float] | Iterable[tuple[str, float]] = (),
+    privileged: Any = None,
+    sep: str | None = None,
+    header: Header = "auto",
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    n_rows: int | None = None,
+    seed: int | None = None,
+) -> Dataset:
+    """Load a catalogue entry or a file as features, 0/1 labels and groups.
+
+    Parameters
+    ----------
+    source : str or path
+        A name from ``fairrr datasets``, or a file. A file needs `label`, `favorable` and
+        `sensitive`; a catalogue entry has its own, which these replace.
+    label : str, optional
+        The column of past decisions or outcomes.
+    favorable : value or list of values, optional
+        The label values that are good for the person. All others are unfavourable.
+    sensitive : str or list of str, optional
+        The group columns. Several are crossed.
+    drop : str or list of str, optional
+        Columns to leave out of the features. Drop a group column to hide it from the learner.
+    cuts : dict or list of pairs, optional
+        Where to split numeric group columns: ``{"age": 25}`` gives ``age <= 25`` and ``age > 25``.
+    privileged : value, optional
+        One group, to be compared with all other rows.
+    sep, header, sheet, encoding, decimal
+        As in `read_table`.
+    n_rows, seed : int, optional
+        The size and seed of ``"synthetic"``.
+
+    Returns
+    -------
+    Dataset
+        With ``X``, ``y`` (1 is favourable), ``sensitive_features``, ``description`` and ``notes``.
+
+    Examples
+    --------
+    >>> data = load_dataset("german")
+    >>> data.X.shape, int(data.y.sum())
+    ((1000, 21), 700)
+    >>> sorted(data.sensitive_features.unique())
+    ['age <= 25', 'age > 25']
+    """
+    choice = Choice(
+        label=None if label is None else str(label),
+        favorable=_texts(favorable),
+        sensitive=_texts(sensitive),
+        drop=_texts(drop),
+        cuts=tuple(cuts.items() if isinstance(cuts, Mapping) else cuts),
+        privileged=None if privileged is None else spell(privileged),
+    )
+    size = {
+        name: value for name, value in (("n_rows", n_rows), ("seed", seed)) if value is not None
+    }
+    if size and source != "synthetic":
+        raise ValueError(f"{' and '.join(size)} can only be set for 'synthetic', not {source!r}.")
+    options = ReadOptions(sep, header, sheet, encoding, decimal)
+    return prepare(
+        load_entry("synthetic", **size) if size else open_source(source, options), choice
+    )
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    if values is None:
+        return ()
+    return tuple(map(spell, values if pd.api.types.is_list_like(values) else [values]))

@@ -1,0 +1,63 @@
+"""When two spellings of a label or a group are the same value."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# What programs write for "no value". Among words they may be real: NA is also Namibia.
+MISSING_MARKS = frozenset(
+    {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+
+
+def spell(value: object) -> str:
+    """A cell as people write it: `1.0` is `1`, and spaces around it do not count."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def value_key(value: object) -> str:
+    """What is left of a value without its case, spacing, final full stop or zero decimals."""
+    text = " ".join(unicodedata.normalize("NFKC", spell(value)).casefold().split())
+    return re.sub(r"^(-?\d+)(\.0+|,00?)$", r"\1", text.removesuffix(".") or text)
+
+
+def is_missing_mark(value: object) -> bool:
+    """Whether `value` is one of the usual ways to write that there is none."""
+    return spell(value).casefold() in MISSING_MARKS
+
+
+def spellings(column: pd.Series, counts: Any = None) -> dict[str, Counter[str]]:
+    """The rows of each spelling, under its key. A cell stands for `counts` rows, or one."""
+    codes, distinct = pd.factorize(column)
+    present = codes >= 0
+    weights = None if counts is None else np.asarray(counts)[present]
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for value, rows in zip(distinct, np.bincount(codes[present], weights), strict=True):
+        if spell(value):
+            found[value_key(value)][spell(value)] += int(rows)
+    return found
+
+
+def value_counts(column: pd.Series, counts: Any = None) -> dict[str, int]:
+    """The rows of each value, commonest first, under its commonest spelling."""
+    totals = {
+        min(forms, key=lambda form: (-forms[form], form)): forms.total()
+        for forms in spellings(column, counts).values()
+    }
+    return dict(sorted(totals.items(), key=lambda item: (-item[1], item[0])))
+
+
+def map_values(column: pd.Series, convert: Callable[[Any], Any], dtype: Any) -> pd.Series:
+    """Convert each distinct value once. Missing and blank cells stay missing."""
+    codes, distinct = pd.factorize(column)
+    converted = [convert(value) if spell(value) else None for value in distinct]
+    values = pd.array([*converted, None], dtype=dtype).take(codes)
+    return pd.Series(values, index=column.index, name=column.name, dtype=dtype)

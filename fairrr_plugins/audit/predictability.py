@@ -124,6 +124,7 @@ def audit_change(
     y_pred_after: Any = None,
     X_after: Any = None,
     pred_groups: Any = None,
+    known: Audit | None = None,
     prot_attr: Any = None,
     pos_label: Any = None,
     min_ratio: float = 0.8,
@@ -146,6 +147,8 @@ def audit_change(
     pred_groups : array-like, optional
         The sensitive features of the rows that the decisions are for, such as a test set.
         Unset: the rows of `X`.
+    known : Audit, optional
+        An earlier audit of the same `X`, groups and `y`, whose auditors need not run again.
 
     The other parameters are those of `audit_predictability`.
 
@@ -180,7 +183,7 @@ def audit_change(
     if X_after is not None:
         check_length("X_after", n_rows(X_after), len(groups.codes))
         repaired = job.subject(X_after, groups, hide)
-    before = replace(job.features(subject), label_from_features=job.label(subject, old))
+    before = known or replace(job.features(subject), label_from_features=job.label(subject, old))
     after = before if X_after is None else job.features(repaired)
     if X_after is not None or (new is not None and (old is None or (old != new).any())):
         after = replace(after, label_from_features=job.label(repaired, new))
@@ -224,7 +227,7 @@ class _Job:
             rows=int((subject.groups.codes >= 0).sum()),
             rows_used=len(sample.classes),
             hidden=subject.hidden,
-            notes=tuple(notes),
+            sample_notes=tuple(notes),
         )
 
     def label(self, subject: Subject, favorable: Mask | None) -> Score | None:
@@ -241,11 +244,12 @@ class _Job:
         """Add the signals, and from the lowest rate in them ε and the verdict."""
         audit = replace(
             audit,
+            min_ratio=self.min_ratio,
             labels=self._signal("labels", y, groups),
             predictions=self._signal("predictions", y_pred, scored),
         )
         if audit.signal is None:
-            return audit
+            return replace(audit, beta=None, epsilon=None, verdict=None, implied_ratio=None)
         beta = min(rate for _, rate in audit.signal.rates)
         epsilon = epsilon_for(beta, self.min_ratio)
         return replace(
@@ -254,23 +258,12 @@ class _Job:
             epsilon=epsilon,
             verdict=verdict_for(audit.features, epsilon),
             implied_ratio=implied_ratio(beta, audit.ber),
-            notes=(*audit.notes, *self._notes_on(beta, audit.signal.score.pair[0])),
         )
 
     def _signal(self, name: str, favorable: Mask | None, groups: Groups) -> Signal | None:
         if favorable is None:
             return None
         return measure_signal(name, favorable, groups.codes, groups.texts, self.panel.confidence)
-
-    def _notes_on(self, beta: float, lowest: str) -> list[str]:
-        if beta == 0:
-            return [f"No row of {lowest} is favourable, so β is 0 and ε is no better than chance."]
-        if beta > self.min_ratio:
-            return [
-                f"Every group's rate is above {self.min_ratio:g}, so at that rate no classifier "
-                f"has a ratio of {self.min_ratio:g} or less, whatever the BER."
-            ]
-        return []
 
 
 def _job(

@@ -120,8 +120,8 @@ class Audit:
         Rows with a group, and those of them that the auditors were scored on.
     hidden : tuple of str
         The group's own columns, which the auditors did not see.
-    notes : tuple of str
-        Anything that limits these figures, in plain words.
+    sample_notes : tuple of str
+        The part of `notes` that is about the auditors' rows and columns.
     """
 
     features: Score
@@ -133,7 +133,7 @@ class Audit:
     rows: int
     rows_used: int
     hidden: tuple[str, ...]
-    notes: tuple[str, ...]
+    sample_notes: tuple[str, ...]
     labels: Signal | None = None
     predictions: Signal | None = None
     label_from_features: Score | None = None
@@ -162,9 +162,25 @@ class Audit:
         """The verdict in a sentence."""
         return _MEANINGS[self.verdict].format(ratio=self.min_ratio)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Anything that limits these figures, in plain words."""
+        if self.signal and self.beta == 0:
+            lowest = self.signal.score.pair[0]
+            note = f"No row of {lowest} is favourable, so β is 0 and ε is no better than chance."
+        elif self.beta is not None and self.beta > self.min_ratio:
+            note = (
+                f"Every group's rate is above {self.min_ratio:g}, and at such rates no classifier "
+                f"has a ratio of {self.min_ratio:g} or less, whatever the BER."
+            )
+        else:
+            return self.sample_notes
+        return (*self.sample_notes, note)
+
     def to_dict(self) -> dict[str, Any]:
         """Return every figure, in types that `json.dumps` takes."""
-        return {"ber": self.ber, "meaning": self.meaning, **asdict(self)}
+        figures = {name: value for name, value in asdict(self).items() if name != "sample_notes"}
+        return {"ber": self.ber, **figures, "meaning": self.meaning, "notes": self.notes}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The terminal app `fairrr-tui`. It shows results of `fairrr_plugins.study`."""

@@ -1,0 +1,138 @@
+"""How soon `fairrr-tui` appears, and how soon it answers keys while it works.
+
+    python examples/benchmarks/tui.py --data DIR
+
+The app runs in a real pseudo-terminal (so not on Windows), and each time is from a process's
+start, or a key's press, to the expected text in its output. DIR holds acs_income.parquet.
+"""
+
+import argparse
+import itertools
+import os
+import pty
+import select
+import statistics
+import subprocess
+import sys
+import termios
+import time
+from collections import defaultdict
+from pathlib import Path
+
+APP = ["-m", "fairrr_tui"]
+EMPTY_APP = [
+    "-c",
+    "from textual.app import App\n"
+    "from textual.widgets import Static\n"
+    "class Empty(App):\n"
+    "    def compose(self):\n"
+    "        yield Static('Empty')\n"
+    "Empty().run()",
+]
+ESCAPE = "\x1b[27u"  # Unlike a bare escape, this needs no wait to tell it from an arrow key.
+# What is pressed, its name here, and text that only the answer to it draws.
+KEYS = [
+    ("4", "switch tab", "Training auditors"),
+    ("1", "switch tab", "Fitting the learner"),
+    ("s", "open the settings", "Selection rate"),
+    ("\x1b[B", "move in a form", "four fifths"),
+    ("7531", "type four digits", "7531"),
+    (ESCAPE, "close a dialog", "Trade-off"),
+    ("?", "open the help", "The idea"),
+    (ESCAPE, "close a dialog", "Trade-off"),
+]
+
+
+class Terminal:
+    """A Python process on an 80×24 pseudo-terminal."""
+
+    def __init__(self, arguments):
+        self.screen, child = pty.openpty()
+        termios.tcsetwinsize(child, (24, 80))
+        self.since = time.perf_counter()
+        self.process = subprocess.Popen(
+            [sys.executable, *arguments],
+            stdin=child,
+            stdout=child,
+            stderr=child,
+            env={**os.environ, "TERM": "xterm-256color"},
+        )
+        os.close(child)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.screen)
+
+    def read(self, seconds):
+        output, end = b"", time.perf_counter() + seconds
+        while select.select([self.screen], [], [], max(end - time.perf_counter(), 0))[0]:
+            output += os.read(self.screen, 1 << 16)
+        return output
+
+    def press(self, key):
+        self.since = time.perf_counter()
+        os.write(self.screen, key.encode())
+
+    def seconds_until(self, text):
+        output = b""
+        while text.encode() not in output:
+            if time.perf_counter() - self.since > 120:
+                raise TimeoutError(f"{text!r} never appeared.")
+            output += self.read(0.001)
+        return time.perf_counter() - self.since
+
+
+def first_screen(repeats):
+    cases = {
+        "an empty Textual app": (EMPTY_APP, "Empty"),
+        "fairrr-tui": (APP, "Open a file"),
+        "fairrr-tui adult": ([*APP, "adult", "--delta", "0.02"], "Trade-off"),
+    }
+    seconds = defaultdict(list)
+    for _, (name, (arguments, text)) in itertools.product(range(repeats), cases.items()):
+        with Terminal(arguments) as terminal:
+            seconds[name].append(terminal.seconds_until(text))
+    empty = statistics.median(seconds["an empty Textual app"])
+    print(f"First screen, median of {repeats}")
+    for name, times in seconds.items():
+        median = statistics.median(times)
+        print(f"  {name:22}{median:6.2f} s {median / empty:6.2f} times the empty app")
+
+
+def keys_during_a_run(table, rounds):
+    columns = ["--label", "PINCP", "--favorable", "1", "--sensitive", "RAC1P"]
+    seconds = defaultdict(list)
+    # Boosted trees keep the run going for as long as the keys take.
+    with Terminal([*APP, str(table), *columns, "--model", "boosted"]) as terminal:
+        terminal.seconds_until("Running")
+        for _, (key, name, text) in itertools.product(range(rounds), KEYS):
+            terminal.read(0.25)
+            terminal.press(key)
+            seconds[name].append(terminal.seconds_until(text))
+        if b"Running" not in terminal.read(0.5):
+            raise SystemExit("The run ended before the keys did: use fewer --rounds.")
+        terminal.press(ESCAPE)
+        seconds["cancel"].append(terminal.seconds_until("Cancelled"))
+        terminal.press("q")
+        seconds["quit: the screen is back"].append(terminal.seconds_until("\x1b[?1049l"))
+        terminal.process.wait()
+        seconds["quit: the process ends"].append(time.perf_counter() - terminal.since)
+    print(f"\nKeys during a run on {table.name}, in ms   median  worst")
+    for name, times in seconds.items():
+        print(f"  {name:46}{1000 * statistics.median(times):6.0f} {1000 * max(times):6.0f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", type=Path, help="the folder with acs_income.parquet")
+    parser.add_argument("--repeats", type=int, default=9, help="starts of each app")
+    parser.add_argument("--rounds", type=int, default=6, help="presses of each key")
+    options = parser.parse_args()
+    if options.repeats:
+        first_screen(options.repeats)
+    if options.data:
+        keys_during_a_run(options.data / "acs_income.parquet", options.rounds)

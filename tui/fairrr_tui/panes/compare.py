@@ -1,0 +1,53 @@
+"""FairRR beside the other methods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+from textual.widgets import Static
+
+from fairrr_tui import text
+from fairrr_tui.panes.base import Pane, side_by_side, table
+from fairrr_tui.session import Contest
+from fairrr_tui.widgets.bars import Bar, Bars
+
+if TYPE_CHECKING:
+    from fairrr_plugins.study.comparison_results import Comparison
+
+
+class ComparePane(Pane):
+    TITLE = "Compare"
+    WAITING = "Training the learner with each method, on the same splits. m picks the methods."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("m", "methods", "Methods", tooltip="Choose the methods to compare"),
+    ]
+
+    async def fill(self) -> None:
+        comparison = await self.session.comparison()
+        warnings = Static(text.warnings(comparison.warnings), classes="block")
+        await self.show(side_by_side([table(comparison.grid()), warnings], list(_bars(comparison))))
+
+    def action_methods(self) -> None:
+        from fairrr_tui.screens.methods import MethodsDialog
+
+        self.app.push_screen(MethodsDialog(self.session.contest), self._chosen)
+
+    def _chosen(self, contest: Contest | None) -> None:
+        if contest is not None:
+            self.session.change_contest(contest)
+            self.reset()
+            self.reload()
+
+
+def _bars(comparison: Comparison) -> Iterator[Widget]:
+    for title, name in (("Gap", "disparity"), ("Accuracy", "accuracy")):
+        bars = [
+            Bar(row.title, stat.mean, f"{stat.mean:.3f}", faint=row.method == "none")
+            for row in comparison.rows
+            if (stat := getattr(row, name))
+        ]
+        if bars:
+            yield Bars(title, bars)

@@ -1,0 +1,121 @@
+"""The verdict and the evidence for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widget import Widget
+from textual.widgets import Static
+
+from fairrr_plugins.study import wording
+from fairrr_plugins.study.results import Figure, Result
+from fairrr_tui import text
+from fairrr_tui.panes.base import Pane, side_by_side, table
+from fairrr_tui.session import Session
+from fairrr_tui.widgets.bars import Bar, Bars
+from fairrr_tui.widgets.summary import Tile, verdict
+
+RATES = {
+    "selection_rate": "Share of each group that is selected",
+    "false_negative_rate": "Share missed, of those with a favourable label",
+    "false_positive_rate": "Share selected, of those with an unfavourable label",
+}
+RATES_OF = {
+    "demographic_parity": ["selection_rate"],
+    "equal_opportunity": ["false_negative_rate"],
+    "predictive_equality": ["false_positive_rate"],
+    "equalized_odds": ["false_negative_rate", "false_positive_rate"],
+}
+
+
+class ResultPane(Pane):
+    TITLE = "Result"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("v", "spread", "Seeds", tooltip="Show the spread of the figures over seeds"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._wants_spread = False
+
+    def reset(self) -> None:
+        super().reset()
+        self._wants_spread = False
+
+    async def fill(self) -> None:
+        result = await self.session.result()
+        if not self.query(Tile):
+            await self.show(*_summary(result))
+            await self.mount(_evidence(result))
+        if self._wants_spread:
+            grid = wording.spread_grid(await self.session.spread())
+            self.query("#spread").remove()
+            await self.mount(Horizontal(table(grid), id="spread"), after=self.query_one("#tiles"))
+            self._wants_spread = False
+        audit = (await self.session.audited()).audit
+        tile = self.query_one("#audit-tile", Tile)
+        if audit is None:
+            tile.show("not possible", "")
+        else:
+            found = (audit.after.verdict or "no verdict").replace("found predictable", "found")
+            tile.show(found, f"BER {audit.after.ber:.3f}")
+
+    def action_spread(self) -> None:
+        if not self.query("#spread"):
+            self._wants_spread = True
+            self.reload()
+
+
+def _summary(result: Result) -> Iterator[Widget]:
+    before, after = result.before, result.after
+    yield verdict(result.verdict)
+    if result.settings.min_ratio is None:
+        first = _change("Gap", before.disparity, after.disparity)
+    else:
+        first = _change("Ratio", before.ratio, after.ratio)
+    flips = f"{result.flip_share:.1%} of labels", f"{len(result.flipped):,} rows"
+    if result.settings.strategy == "weights" and not result.flipped:
+        flips = "none", "rows are weighted"
+    yield Horizontal(
+        first,
+        _change("Accuracy", before.accuracy, after.accuracy),
+        Tile("Flips", *flips, tab=3),
+        Tile("Audit", "…", "", tab=4, id="audit-tile"),
+        id="tiles",
+    )
+    if result.warnings:
+        yield Static(text.warnings(result.warnings), classes="block")
+
+
+def _change(title: str, before: Figure | None, after: Figure | None) -> Tile:
+    value = f"{wording.number(before, False)} → {wording.number(after, False)}"
+    return Tile(title, value, f"95%: {after.low:.3f}–{after.high:.3f}" if after else "")
+
+
+def _evidence(result: Result) -> Widget:
+    facts = (*wording.facts(result), *(("Note", note) for note in result.notes))
+    return side_by_side(
+        [
+            *(_rate_bars(result, rate) for rate in RATES_OF[result.settings.metric]),
+            table(wording.groups_grid(result)),
+            table(wording.errors_grid(result)),
+            table(wording.labels_grid(result)),
+        ],
+        [
+            table(wording.figures_grid(result)),
+            Static(text.definitions("What this holds for", facts), classes="block"),
+        ],
+    )
+
+
+def _rate_bars(result: Result, rate: str) -> Bars:
+    bars = []
+    for old, new in zip(result.before.groups, result.after.groups, strict=True):
+        for name, tag, group in ((old.name, "before", old), ("", "after", new)):
+            figure: Figure | None = getattr(group, rate)
+            value, shown = (figure.value, f"{figure.value:.1%}") if figure else (0.0, "–")
+            bars.append(Bar(name, value, shown, tag, faint=group is old))
+    return Bars(RATES[rate], bars)

@@ -1,0 +1,140 @@
+"""A look at the table, and the choice of its outcome and groups."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Button, Footer, Input, OptionList, Static
+
+from fairrr_plugins.study.settings import Settings
+from fairrr_tui import text
+from fairrr_tui.jobs import JobFailed
+from fairrr_tui.screens.base import Page
+from fairrr_tui.widgets.roles import Roles
+from fairrr_tui.widgets.rows import Rows
+from fairrr_tui.widgets.status import StatusLine
+
+if TYPE_CHECKING:
+    from fairrr_tui.outline import Outline
+
+WAYS_ON = (("f", "say how the file is laid out"), ("o", "open another"))
+
+
+class ColumnsScreen(Page[Settings | None]):
+    """Answers with settings whose choice of columns is known to work."""
+
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("r", "run", "Run", tooltip="Use these columns"),
+        Binding("f", "layout", "File layout", tooltip="Set the separator, header row or sheet"),
+        Binding("o", "app.home", "Open", show=False, tooltip="Turn to another file or data set"),
+        Binding("escape", "dismiss(None)", "Back"),
+    ]
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self._outline: Outline | None = None
+        self._roles: Roles | None = None
+
+    def compose(self) -> ComposeResult:
+        yield Static(text.title(Path(self._settings.data).name), classes="title")
+        yield Vertical(id="table")
+        yield VerticalScroll(Static(id="said"), id="echo")
+        yield StatusLine(self.fairrr.session.jobs)
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._read)
+
+    def action_run(self) -> None:
+        self._check(then_run=True)
+
+    def action_layout(self) -> None:
+        from fairrr_tui.screens.settings import LayoutDialog
+
+        self.app.push_screen(LayoutDialog(self._settings), self._read_again)
+
+    def _read_again(self, settings: Settings | None) -> None:
+        if settings is not None:
+            self._settings = settings
+            self._read()
+
+    @work(exclusive=True)
+    async def _read(self) -> None:
+        session, settings = self.fairrr.session, self._settings
+        self._outline = self._roles = None
+        await self.query_one("#table").remove_children()
+        self._say(Content("Reading the table…"))
+        session.cancel()
+        try:
+            outline = await session.jobs.run(
+                "Reading",
+                lambda _: import_module("fairrr_tui.outline").outline(settings, session.cache),
+            )
+        except JobFailed as error:
+            self._say(text.error(str(error)), Content(), text.keys(*WAYS_ON))
+        else:
+            await self._show(outline)
+
+    async def _show(self, outline: Outline) -> None:
+        frame = outline.table.frame
+        size = f"{len(frame):,} rows, {frame.shape[1]:,} columns"
+        self.query_one(".title", Static).update(text.title(outline.table.name, Content(size)))
+        rows, roles = Rows(id="preview"), Roles(outline)
+        self._outline, self._roles = outline, roles
+        rows.cursor_type = "column"
+        await self.query_one("#table").mount(rows, roles)
+        rows.browse(frame.head)
+        roles.label.focus()
+
+    @on(OptionList.OptionHighlighted, "#label, #sensitive, #drop")
+    def _follow(self, event: OptionList.OptionHighlighted) -> None:
+        if event.control.has_focus:
+            self.query_one(Rows).move_cursor(column=event.option_index)
+
+    @on(Roles.Changed)
+    def _changed(self) -> None:
+        self._check()
+
+    @on(Button.Pressed, "#run")
+    @on(Input.Submitted)
+    def _submitted(self) -> None:
+        self.action_run()
+
+    def _check(self, then_run: bool = False) -> None:
+        if self._outline and self._roles:
+            self._echo(self._outline, self._roles, then_run)
+
+    @work(exclusive=True)
+    async def _echo(self, outline: Outline, roles: Roles, then_run: bool) -> None:
+        from fairrr_tui.outline import echo
+
+        try:
+            choice = roles.choice()
+            self._settings = replace(self._settings, choice=choice)
+            if step := roles.next_step():
+                self._say(text.plain(step, "bold"), text.warnings(outline.table.notes))
+                return
+            self._say()
+            jobs = self.fairrr.session.jobs
+            said = await jobs.run("Checking", lambda _: echo(outline.table, choice))
+        except (ValueError, JobFailed) as error:
+            self._say(text.error(str(error)))
+            return
+        roles.offer_groups(said.groups)
+        ready = text.keys(("r", "runs it."))
+        self._say(text.plain(said.description) + " " + ready, text.warnings(said.notes))
+        if then_run and self.is_active:
+            self.dismiss(self._settings)
+
+    def _say(self, *parts: Content) -> None:
+        self.query_one("#said", Static).update(text.lines(parts).rstrip())

@@ -14,7 +14,9 @@ class Method:
     quick : bool
         Whether it is compared by default: it needs no extra and only a few fits.
     aims : bool
-        Whether it is tuned for δ. The others do one fixed thing.
+        Whether it is tuned for a gap in the decisions. The others are not.
+    needs_group : bool
+        Whether it needs the group of a row to decide it, even where the learner does not.
     """
 
     name: str
@@ -22,6 +24,7 @@ class Method:
     description: str
     quick: bool = True
     aims: bool = True
+    needs_group: bool = False
 
 
 METHODS = {
@@ -50,12 +53,16 @@ METHODS = {
             "Earth mover's repair",
             "Give each column one distribution in all groups; the group is no feature.",
             aims=False,
+            needs_group=True,
         ),
-        Method("repair_fairrr", "Repair, then FairRR", "Both in turn.", quick=False),
+        Method(
+            "repair_fairrr", "Repair, then FairRR", "Both in turn.", quick=False, needs_group=True
+        ),
         Method(
             "optimized",
             "Optimized pre-processing",
             "AIF360's randomised map of binned columns and labels (extra: optim).",
+            needs_group=True,
             quick=False,
             aims=False,
         ),
@@ -73,7 +80,12 @@ METHODS = {
             quick=False,
             aims=False,
         ),
-        Method("threshold_optimizer", "ThresholdOptimizer", "Fairlearn's cut-off per group."),
+        Method(
+            "threshold_optimizer",
+            "ThresholdOptimizer",
+            "Fairlearn's cut-off per group.",
+            needs_group=True,
+        ),
         Method(
             "exponentiated_gradient",
             "ExponentiatedGradient",

@@ -1,0 +1,159 @@
+"""What the samplers share: reading the training rows, and giving back the user's containers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import _safe_indexing, indexable
+
+from fairrr_plugins.audit.columns import as_table, group_columns
+from fairrr_plugins.audit.predictability import draw_seed
+from fairrr_plugins.core.arrays import Ints, Mask
+from fairrr_plugins.estimator.columns import check_length
+from fairrr_plugins.estimator.groups import Groups, encode_groups
+from fairrr_plugins.estimator.labels import Labels, encode_labels, relabel
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a method is given. A cell is the rows of one group and one label."""
+
+    X: Any
+    labels: Labels
+    groups: Groups
+    group_columns: tuple[Any, ...]
+    seed: int
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return as_table(self.X)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The size of each cell, by group and then unfavourable, favourable."""
+        return cell_counts(self.groups.codes, self.labels.favorable, len(self.groups.names))
+
+    def take(self, rows: Ints) -> "Training":
+        labels = replace(self.labels, favorable=self.labels.favorable[rows])
+        groups = replace(self.groups, codes=self.groups.codes[rows])
+        return replace(self, X=_take(self.X, rows), labels=labels, groups=groups)
+
+    def cell(self, group: int, label: int) -> Ints:
+        return np.flatnonzero((self.groups.codes == group) & (self.labels.favorable == label))
+
+    def cell_name(self, group: int, label: int) -> str:
+        value = self.labels.pos_label if label else self.labels.neg_label
+        return f"group {self.groups.texts[group]} with label {value!r}"
+
+    def stand_ins(self, codes: Ints) -> Ints:
+        """Return, for new rows of these groups, a training row of the same group."""
+        known, first = np.unique(self.groups.codes, return_index=True)
+        return first[np.searchsorted(known, codes)]
+
+    def copies_of_group(self) -> list[int]:
+        """Return the columns, by position, that hold the group: named so, or fixed by it."""
+        known = self.groups.codes >= 0
+        kinds = self.frame[known].groupby(self.groups.codes[known]).nunique(dropna=False).max()
+        return [
+            i for i, (name, n) in enumerate(kinds.items()) if n == 1 or name in self.group_columns
+        ]
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """The rows that a method gives.
+
+    Attributes
+    ----------
+    source : array of int
+        For each row, the training row that it came from, or any one of the same group.
+    frame, favorable : optional
+        The features and the labels, where they differ from those of `source`.
+    """
+
+    source: Ints
+    frame: pd.DataFrame | None = None
+    favorable: Mask | None = None
+
+
+class Sampler(BaseEstimator, ABC):
+    """A sampler in imbalanced-learn's sense: it acts in training only, and has no `transform`."""
+
+    __metadata_request__fit = {"sensitive_features": True}  # noqa: RUF012
+    __metadata_request__fit_resample = {"sensitive_features": True}  # noqa: RUF012
+
+    prot_attr: Any
+    missing_group: str
+    random_state: Any
+
+    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
+        """Set the fitted attributes, and discard the new rows."""
+        self.fit_resample(X, y, sensitive_features=sensitive_features)
+        return self
+
+    def fit_resample(self, X: Any, y: Any, *, sensitive_features: Any = None) -> tuple[Any, Any]:
+        """Return the new training rows and their labels, in the containers that were given."""
+        groups = encode_groups(
+            X, sensitive_features, prot_attr=self.prot_attr, missing_group=self.missing_group
+        )
+        labels = encode_labels(y, getattr(self, "pos_label", None))
+        check_length("y", len(labels.favorable), len(groups.codes))
+        named = group_columns(sensitive_features, self.prot_attr)
+        new = self._resample(Training(X, labels, groups, named, draw_seed(self.random_state)))
+
+        # aif360.sklearn keeps the groups in the index; any other index no longer names a row.
+        keep_index = isinstance(X, pd.DataFrame) and any(name in X.index.names for name in named)
+        X_new = _take(X, new.source) if new.frame is None else like(new.frame, X, new.source)
+        y_new = _take(y, new.source)
+        if new.favorable is not None:
+            copied = replace(labels, favorable=labels.favorable[new.source])
+            y_new = relabel(y_new, copied.favorable != new.favorable, copied)
+        a_new = None if sensitive_features is None else _take(sensitive_features, new.source)
+        X_new, y_new, self.sensitive_features_ = (
+            part if keep_index else _renumbered(part) for part in (X_new, y_new, a_new)
+        )
+        return X_new, y_new
+
+    @abstractmethod
+    def _resample(self, training: Training) -> Resampled: ...
+
+
+def cell_counts(codes: Ints, favorable: Mask, n_groups: int) -> Ints:
+    known = codes >= 0
+    return np.bincount(2 * codes[known] + favorable[known], minlength=2 * n_groups).reshape(-1, 2)
+
+
+def shortfall(counts: Ints, rate: Any) -> Any:
+    """Return the rows to add to each cell for its group to reach a favourable rate in (0, 1)."""
+    odds = np.divide(rate, 1 - rate)
+    wanted = np.column_stack([counts[:, 1] / odds, counts[:, 0] * odds])
+    return np.maximum(wanted - counts, 0)
+
+
+def like(frame: pd.DataFrame, X: Any, source: Ints | slice = slice(None)) -> Any:
+    """Return `frame` in the kind of container that `X` is."""
+    if isinstance(X, pd.DataFrame):
+        return frame.set_axis(X.index[source])
+    if sparse.issparse(X):
+        return type(X)(frame.to_numpy())
+    if nw.dependencies.is_into_dataframe(X):
+        given = nw.from_native(X, eager_only=True)
+        new = nw.from_arrow(nw.from_native(frame).to_arrow(), backend=given.implementation)
+        return new.select(nw.col(n).cast(dtype) for n, dtype in given.schema.items()).to_native()
+    return frame.to_numpy(copy=True)
+
+
+def _take(values: Any, rows: Ints) -> Any:
+    if isinstance(values, dict):
+        return {name: _take(column, rows) for name, column in values.items()}
+    return _safe_indexing(indexable(values)[0], rows)
+
+
+def _renumbered(values: Any) -> Any:
+    return values.reset_index(drop=True) if isinstance(values, pd.DataFrame | pd.Series) else values

@@ -1,0 +1,249 @@
+"""FAWOS (Salazar et al., 2021): fairness-aware oversampling, with α given or searched for δ."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+
+from fairrr_plugins.core.arrays import Floats, Ints
+from fairrr_plugins.core.metrics import METRICS, Rates, Sample, Target
+from fairrr_plugins.core.notices import Cancelled, FairRRWarning, Progress
+from fairrr_plugins.estimator.columns import listing
+from fairrr_plugins.estimator.fitting import decide_rows, final_step, fit_learner
+from fairrr_plugins.estimator.learners import default_learner
+from fairrr_plugins.methods.base import Resampled, Sampler, Training, like, shortfall
+from fairrr_plugins.methods.smote import Synthesizer
+
+SEARCHED_ALPHAS = (1.0, 2.0, 4.0, 8.0)
+#: New rows may number at most this many times the training rows.
+MAX_GROWTH = 10
+#: The share of rows that measures the gap for a learner that may memorise.
+HELD_OUT = 0.3
+
+
+class FAWOS(Sampler):
+    """Add synthetic rows to the cell that keeps a group's label rate from the privileged group's.
+
+    With two groups that is α · (n₁₁ · n₀₀ / n₁₀ − n₀₁) favourable rows for the unprivileged one,
+    so α = 1 evens the label rates. A group above the privileged one gets unfavourable rows.
+    Each new row lies between a seed and one of its five nearest rows in the same cell.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        The learner that α is searched for. Unset: logistic regression.
+    constraints : str, default="demographic_parity"
+        The metric of `delta`.
+    alpha : float, optional
+        How far to go. Unset: 1, unless `delta` is given.
+    delta : float, optional
+        Search α, from 0 to 8, for this gap in the learner's decisions.
+    threshold : float, optional
+        The cut-off on the probability at which the search measures decisions.
+    weights : four floats, default=(0, 0.4, 0.6, 0)
+        A row's weight as a seed when 4–5, 2–3, 1 or 0 of its five neighbours share its cell.
+    privileged : optional
+        The group to match, which gets no rows. Unset: the one with the highest label rate.
+    pos_label : optional
+        The favourable label. Needed unless the labels are 0/1, −1/1 or booleans.
+    callback : callable, optional
+        Called with the progress after each fit. Returning True raises `Cancelled`.
+    prot_attr, missing_group, random_state
+        As in `FairSampler`.
+
+    Attributes
+    ----------
+    alpha_ : float
+    n_added_ : int
+        The new rows, which come last.
+    converged_ : bool
+        With `delta`: whether the gap came within it, give or take a quarter of its standard error.
+    sensitive_features_ : array-like or None
+        The `sensitive_features` of the rows returned.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> group, y = np.repeat([0, 1], 40), np.repeat([0, 1, 0, 1], [30, 10, 20, 20])
+    >>> X = np.random.default_rng(0).normal(size=(80, 2))
+    >>> FAWOS(alpha=1, random_state=0).fit(X, y, sensitive_features=group).n_added_
+    20
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        constraints: str = "demographic_parity",
+        *,
+        alpha: float | None = None,
+        delta: float | None = None,
+        threshold: float | None = None,
+        weights: Sequence[float] = (0.0, 0.4, 0.6, 0.0),
+        privileged: Any = None,
+        pos_label: Any = None,
+        prot_attr: Any = None,
+        missing_group: str = "error",
+        callback: Callable[[Progress], bool | None] | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.constraints = constraints
+        self.alpha = alpha
+        self.delta = delta
+        self.threshold = threshold
+        self.weights = weights
+        self.privileged = privileged
+        self.pos_label = pos_label
+        self.prot_attr = prot_attr
+        self.missing_group = missing_group
+        self.callback = callback
+        self.random_state = random_state
+
+    def _resample(self, training: Training) -> Resampled:
+        self._check(training)
+        reference = self._reference(training)
+        unit = _unit_growth(training, reference)
+        synthesizer = Synthesizer(training, self.weights)
+        most = MAX_GROWTH * len(training.frame) / max(unit.sum(), 1)
+        if self.delta is not None:
+            self.alpha_ = self._search(_Trials(self, synthesizer, unit, reference), most)
+        else:
+            self.alpha_ = 1.0 if self.alpha is None else float(self.alpha)
+        if self.alpha_ > most:
+            raise ValueError(
+                f"alpha must be at most {most:.3g} here, which adds {MAX_GROWTH} times the "
+                f"table's rows; got {self.alpha_}."
+            )
+        added = _rounded(self.alpha_ * unit)
+        self.n_added_ = int(added.sum())
+        return synthesizer.grow(added)
+
+    def _check(self, training: Training) -> None:
+        if self.alpha is not None and self.delta is not None:
+            raise ValueError("Set alpha or delta, not both: delta searches for alpha.")
+        for name, value in (("alpha", self.alpha), ("delta", self.delta)):
+            if value is not None and not (isinstance(value, Real) and value >= 0):
+                raise ValueError(f"{name} must be a number from 0 up; got {value!r}.")
+        if self.constraints not in METRICS:
+            raise ValueError(
+                f"constraints must be one of {listing(METRICS)}; got {self.constraints!r}."
+            )
+        if np.shape(self.weights) != (4,) or not (np.min(self.weights) >= 0 < sum(self.weights)):
+            raise ValueError(
+                f"weights must be four numbers from 0 up, not all 0; got {self.weights!r}."
+            )
+        if self.pos_label is None and not training.labels.conventional:
+            classes = listing(training.labels.classes.tolist())
+            raise ValueError(f"pos_label must say which of {classes} is favourable.")
+
+    def _reference(self, training: Training) -> int:
+        counts, names = training.counts, training.groups.names
+        if self.privileged is None:
+            # A group with one label has a rate that no number of rows would let another match.
+            return int(np.argmax(counts.all(axis=1) * counts[:, 1] / counts.sum(axis=1)))
+        if self.privileged not in names:
+            raise ValueError(
+                f"privileged must be one of {listing(names)}; got {self.privileged!r}."
+            )
+        return names.index(self.privileged)
+
+    def _search(self, trials: "_Trials", most: float) -> float:
+        low = 0.0
+        for high in np.minimum(SEARCHED_ALPHAS, most).tolist() if trials.lag(0.0) > 0 else ():
+            if trials.lag(high) <= 0:
+                brentq(trials.lag, low, high, xtol=0.01, maxiter=8, disp=False)
+                break
+            low = high
+        alpha, rates = trials.best()
+        self.converged_ = trials.target.met(rates)
+        if not self.converged_:
+            warnings.warn(
+                f"FAWOS did not reach δ = {self.delta:g}: its smallest gap was {rates.gap:.3f}, "
+                f"at α = {alpha:.2f}. Try a larger delta, or FairRR.",
+                FairRRWarning,
+                stacklevel=4,
+            )
+        return alpha
+
+
+class _Trials:
+    """The learner's rates at each α that was tried."""
+
+    def __init__(
+        self, fawos: FAWOS, synthesizer: Synthesizer, unit: Floats, reference: int
+    ) -> None:
+        self._fawos, self._synthesizer, self._unit = fawos, synthesizer, unit
+        self._whole, self._reference = synthesizer.training, reference
+        self._learner = default_learner() if fawos.estimator is None else fawos.estimator
+        self._measured = self._whole
+        self._tried: dict[float, Rates] = {}
+        self.target = Target(fawos.constraints, fawos.delta or 0.0)
+        self._fit = lru_cache(maxsize=1)(self._fit_at)
+        # Only a linear model's decisions on its own training rows say how it treats new ones.
+        if not hasattr(final_step(self._fit(0.0)), "coef_"):
+            self._hold_out()
+
+    def lag(self, alpha: float) -> float:
+        """How far the groups still trail the privileged one, beyond δ or any that has overtaken."""
+        if alpha not in self._tried:
+            self._tried[alpha] = self._rates(alpha)
+            callback, gap = self._fawos.callback, self._tried[alpha].gap
+            if callback is not None and callback(Progress(len(self._tried), "FAWOS", gap)):
+                raise Cancelled(f"FAWOS was cancelled after {len(self._tried)} fits.")
+        rates = self._tried[alpha].values
+        behind = (rates[:, [self._reference]] - rates) * np.sign(self._unit @ [-1, 1])
+        return float(behind.max() - max(self.target.delta, -behind.min()))
+
+    def best(self) -> tuple[float, Rates]:
+        """The smallest α that is within δ, or else the one with the smallest gap."""
+        return min(self._tried.items(), key=lambda t: (max(t[1].gap, self.target.delta), t[0]))
+
+    def _hold_out(self) -> None:
+        """Measure on rows that are neither fitted nor the parents of a synthetic row."""
+        whole = self._whole
+        held = np.zeros(len(whole.frame), dtype=bool)
+        rng = np.random.default_rng(whole.seed)
+        for cell, size in np.ndenumerate(whole.counts):
+            held[rng.permutation(whole.cell(*cell))[: int(size * HELD_OUT)]] = True
+        self._measured = whole.take(np.flatnonzero(held))
+        self._synthesizer = Synthesizer(whole.take(np.flatnonzero(~held)), self._fawos.weights)
+        self._unit = self._unit * (1 - held.mean())
+        self._fit.cache_clear()
+
+    def _fit_at(self, alpha: float) -> Any:
+        training = self._synthesizer.training
+        new = self._synthesizer.grow(_rounded(alpha * self._unit))
+        y = training.labels.decode(training.labels.favorable[new.source])
+        return fit_learner(
+            self._learner, like(new.frame, training.X, new.source), y, seed=training.seed
+        )
+
+    def _rates(self, alpha: float) -> Rates:
+        rows = self._measured
+        decisions = decide_rows(
+            self._fit(alpha), rows.X, rows.labels.pos_label, self._fawos.threshold
+        )
+        sample = Sample(rows.groups.codes, rows.labels.favorable, len(rows.groups.names))
+        return Rates.of(sample.selected(decisions), sample, self.target.metric)
+
+
+def _unit_growth(training: Training, reference: int) -> Floats:
+    """Return the rows that α = 1 adds to each cell."""
+    counts = training.counts
+    if not counts[reference].all():
+        name = training.cell_name(reference, int(counts[reference].argmin()))
+        raise ValueError(f"The privileged group must have both labels; there is no row of {name}.")
+    unit = shortfall(counts, counts[reference, 1] / counts[reference].sum())
+    unit[reference] = 0
+    for group, label in np.argwhere((unit > 0) & (counts == 0)):
+        message = f"There is no row of {training.cell_name(group, label)} to make new ones from."
+        warnings.warn(message, FairRRWarning, stacklevel=4)
+    return np.where(counts > 0, unit, 0)
+
+
+def _rounded(rows: Floats) -> Ints:
+    return np.rint(rows).astype(int)

@@ -176,7 +176,7 @@ def _plain(column: pd.Series) -> pd.Series | np.ndarray:
     if types.is_bool_dtype(column.dtype) and not column.hasnans:
         return column.to_numpy(bool)
     if types.is_integer_dtype(column.dtype) and not column.hasnans:
-        return column.to_numpy()
+        return column.to_numpy(np.uint64 if column.max() >= 2**63 else np.int64)
     if types.is_any_real_numeric_dtype(column.dtype) or _holds_decimals(column):
         return _narrow(column.to_numpy(float, na_value=np.nan))
     if not isinstance(column.dtype, pd.StringDtype):

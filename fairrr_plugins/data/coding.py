@@ -82,9 +82,13 @@ class Coding:
     def changes(self, column: pd.Series, flipped: Any) -> tuple[Change, ...]:
         """What flipping does to a label column: each row gets the other class's usual value."""
         classes, mask = self._classes(column).to_numpy(), np.asarray(flipped, dtype=bool)
+        return self.assignments(column, np.where(mask, 1 - classes, np.nan))
+
+    def assignments(self, column: pd.Series, classes: np.ndarray) -> tuple[Change, ...]:
+        """Give each row the usual value of its class in `classes`; NaN leaves a row alone."""
         found = []
-        for old, new in ((0, self.favorable[0]), (1, self.unfavorable[0])):
-            if len(rows := np.flatnonzero(mask & (classes == old))):
+        for side, new in ((1, self.favorable[0]), (0, self.unfavorable[0])):
+            if len(rows := np.flatnonzero(classes == side)):
                 found.append(Change(rows, *_example(column, new)))
         return tuple(found)
 

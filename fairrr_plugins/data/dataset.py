@@ -12,7 +12,7 @@ from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.screening import screen_features
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.data.values import spellings
+from fairrr_plugins.data.values import spellings, usual_words
 
 _MANY_NUMERIC_GROUPS = 12
 
@@ -160,8 +160,13 @@ def _group_advice(table: Table, coding: Coding) -> list[str]:
 
 
 def _usable_features(X: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Without infinities, which no learner takes, and without empty columns."""
+    """With one spelling for each word, and without infinities or empty columns."""
     notes = []
+    for name in X.select_dtypes("str"):
+        if usual := usual_words(X[name]):
+            X = X.assign(**{name: X[name].replace(usual)})
+            rare, common = next(iter(usual.items()))
+            notes.append(f"In {name!r}, spellings such as {rare!r} and {common!r} count as one.")
     if infinite := [name for name in X.select_dtypes("float") if np.isinf(X[name]).any()]:
         X = X.assign(**{name: X[name].mask(np.isinf(X[name])) for name in infinite})
         notes.append(f"Infinite values in {listed(infinite)} count as missing.")

@@ -1,7 +1,7 @@
 """Finding the row of column names among the first rows of a sheet or a text file."""
 
 import re
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median
 
 from fairrr_plugins.data.options import Header
@@ -54,9 +54,10 @@ class _Sample:
         return 2 * sum(map(bool, self.rows[at])) <= self.filled and max(numbers, known) < 2
 
     def is_wordy(self, at: int) -> bool:
-        """Words stand where the table has numbers, so this row cannot be data."""
+        """Words or dashes stand where the table has numbers, so this row cannot be data."""
         numbers, words, known, _ = self.votes(at)
-        return words > numbers + known
+        dashes = sum(cell == "-" for cell in compress(self.rows[at], self.numeric))
+        return words > numbers + known or (dashes > 1 and numbers + known == 0)
 
     def is_like_data(self, at: int) -> bool:
         numbers, words, known, new = self.votes(at)

@@ -26,6 +26,15 @@ def check_workbook_bytes(size: int) -> None:
         )
 
 
+def check_sheet(corner: str, rows: int, columns: int) -> None:
+    """Refuse a workbook whose cells reach so far that it would not fit in memory."""
+    if rows * columns > MAX_CELLS:
+        raise ValueError(
+            f"A sheet reaches to cell {corner}, past the limit of {MAX_CELLS:,} cells. "
+            "Delete the rows and columns around the table, or save it as CSV."
+        )
+
+
 def check_shape(rows: int, columns: int) -> None:
     """Refuse a table with too many rows, columns or cells."""
     if columns > MAX_COLUMNS:

@@ -24,7 +24,7 @@ def read_file(path: Path, options: ReadOptions, limit: int | None = None) -> Tab
         raise ValueError(f"Cannot read {path.name}: {error.strerror or error}.") from error
     except Exception as error:
         # Our own messages are plain ValueErrors; the libraries raise many types on a broken file.
-        own = type(error) is ValueError and format_of(path) != "stata"
+        own = type(error) is ValueError
         cause = error if own else f"It is truncated, damaged or not what its name says ({error})."
         raise ValueError(f"Cannot read {path.name}. {cause}") from error
     if table.frame.empty:

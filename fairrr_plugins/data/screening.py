@@ -49,7 +49,7 @@ def _accuracy_alone(column: pd.Series, favorable: np.ndarray) -> float:
         return 0.5
     bins = int(np.clip(len(column) // 20, 4, 50))
     if types.is_numeric_dtype(column.dtype) and column.nunique() > bins:
-        column = np.ceil(column.rank(pct=True) * bins)
+        column = np.ceil(column.rank() * bins / len(column))
     codes, values = pd.factorize(column, use_na_sentinel=False)
     shares = np.empty((2, 2, len(values)))
     for label in (0, 1):

@@ -24,11 +24,15 @@ class Change:
 
 @dataclass(frozen=True)
 class Edit:
-    """New label cells, and columns to add on the right. Rows are positions in the table."""
+    """New label cells, and columns to add on the right. Rows are positions in the table.
+
+    With `unpadded`, the spaces around a changed cell are replaced along with it.
+    """
 
     position: int
     changes: tuple[Change, ...]
     added: Mapping[str, list[Any]]
+    unpadded: bool = False
 
 
 class Origin(Protocol):

@@ -14,6 +14,7 @@ MISSING_MARKS = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+_MOST_CATEGORIES = 1_000
 
 
 def spell(value: object) -> str:
@@ -48,11 +49,27 @@ def spellings(column: pd.Series, counts: Any = None) -> dict[str, Counter[str]]:
 
 def value_counts(column: pd.Series, counts: Any = None) -> dict[str, int]:
     """The rows of each value, commonest first, under its commonest spelling."""
-    totals = {
-        min(forms, key=lambda form: (-forms[form], form)): forms.total()
-        for forms in spellings(column, counts).values()
-    }
+    totals = {_commonest(forms): forms.total() for forms in spellings(column, counts).values()}
     return dict(sorted(totals.items(), key=lambda item: (-item[1], item[0])))
+
+
+def usual_words(column: pd.Series) -> dict[str, str]:
+    """The usual spelling of each word that a column of categories also spells another way.
+
+    Codes are left alone: `a` may differ from `A`, and `250.0` from `250`.
+    """
+    if column.nunique() > _MOST_CATEGORIES:
+        return {}
+    return {
+        form: _commonest(forms)
+        for key, forms in spellings(column).items()
+        for form in forms
+        if form != _commonest(forms) and re.search(r"[^\W\d]{2}", key)
+    }
+
+
+def _commonest(forms: Counter[str]) -> str:
+    return min(forms, key=lambda form: (-forms[form], form))
 
 
 def map_values(column: pd.Series, convert: Callable[[Any], Any], dtype: Any) -> pd.Series:

@@ -58,11 +58,15 @@ def write_relabelled(
     *,
     mark: bool = False,
     weights: Any = None,
+    private: bool = False,
 ) -> Path:
     """Write every row of `table`, with only the flipped label cells changed.
 
     `flipped_mask` and `weights` have one value for each row of `dataset`. `mark` adds a 0/1 column
     `fairrr_flipped`, and `weights` a column `fairrr_weight`, empty in rows that have no label.
+
+    With `private`, every label is written afresh from `dataset.y` and the mask, in one spelling
+    for each class, so that no cell shows whether it is the original.
     """
     if table.origin is None and (table.format != "catalogue" or not table.sha256):
         raise ValueError("A preview cannot be written; open the whole table.")
@@ -74,10 +78,13 @@ def write_relabelled(
     if weights is not None:
         added[WEIGHT_COLUMN] = _spread(weights, "weights", table, dataset)
     label, taken = dataset.choice.label, set(table.frame.columns)
+    classes = _spread(dataset.y, "y", table, dataset)
+    written = np.where(flipped, 1 - classes, classes if private else np.nan)
     edit = Edit(
         table.frame.columns.get_loc(label),
-        dataset.coding.changes(table.frame[label], flipped),
+        dataset.coding.assignments(table.frame[label], written),
         {unused_name(name, taken): values.tolist() for name, values in added.items()},
+        unpadded=private,
     )
     content = table.origin.render(edit) if table.origin else _render_frame(table, edit, Path(path))
     with atomic_write(path, inputs=[table.path]) as scratch:

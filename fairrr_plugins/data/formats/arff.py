@@ -56,10 +56,22 @@ def _load(lines: list[str]) -> dict[str, Any]:
         # The library formats its message late, and a % in the offending line breaks that.
         cause = error.message.replace("%d", str(error.line), 1)
         raise ValueError(f"It is truncated or not valid ARFF: {cause[:200]}") from None
+    except ValueError as error:
+        raise ValueError(f"It is not valid ARFF ({error}).") from None
 
 
 def _quote(value: Any) -> str:
     return "?" if pd.isna(value) else arff.encode_string(str(value))
+
+
+def _declare_labels(lines: list[str], start: int, edit: Edit) -> None:
+    """A batch with one class may not declare the value that its flipped rows get."""
+    attributes = [at for at in range(start) if lines[at].lstrip().lower().startswith("@attribute")]
+    at, declared = attributes[edit.position], _load(lines[: start + 1])["attributes"]
+    values = declared[edit.position][1]
+    for change in edit.changes:
+        if change.model is None and isinstance(values, list) and change.value not in values:
+            lines[at] = plain.insert(lines[at], lines[at].rindex("}"), "," + _quote(change.value))
 
 
 @dataclass(frozen=True)
@@ -74,9 +86,9 @@ class _Arff:
             # A sparse row may leave its label out, so it is written in full.
             for place, row in zip(places, _load(lines)["data"], strict=True):
                 lines[place] = ",".join(map(_quote, row)) + "\n"
-        plain.change_labels(
-            lines, places, edit, plain.field_span(_FIELD, ",", edit.position), _quote
-        )
+        label = plain.field_span(_FIELD, ",", edit.position, edit.unpadded)
+        plain.change_labels(lines, places, edit, label, _quote)
+        _declare_labels(lines, start, edit)
         line_end = lines[start][len(lines[start].rstrip("\r\n")) :]
         declarations = "".join(f"@attribute {name} numeric{line_end}" for name in edit.added)
         lines[start] = declarations + lines[start]

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from fairrr_plugins.data import limits
@@ -53,10 +54,14 @@ def _evenness(lines: list[str], sep: str) -> float:
 
 def _records(lines: list[str], sep: str, *, whole: bool) -> Iterator[tuple[int, list[str]]]:
     """Each record with the number of its first line. Bad quoting is an error only if `whole`."""
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=whole)
+    parse = partial(csv.reader, delimiter=sep, skipinitialspace=True)
+    reader = parse(chain(lines, [""]))
     number = 1
     try:
         for record in reader:
+            # Spaces after a closing quote are harmless, but an open quote swallows later rows.
+            if whole and reader.line_num > number:
+                list(parse(lines[number - 1 : reader.line_num], strict=True))
             yield number, record
             number = reader.line_num + 1
     except csv.Error as error:
@@ -78,7 +83,7 @@ class _Text:
     def render(self, edit: Edit) -> bytes:
         lines = self._joined_records()
         places = (self.layout.rows - 1).tolist()
-        label = self._span(self.layout.columns[edit.position])
+        label = self._span(self.layout.columns[edit.position], edit.unpadded)
         plain.change_labels(lines, places, edit, label, self._quote)
         if edit.added:
             end = self._span(self.layout.columns[-1])
@@ -99,9 +104,9 @@ class _Text:
                 lines[start:end] = ["".join(lines[start:end])] + [""] * (end - start - 1)
         return lines
 
-    def _span(self, column: int) -> plain.Span:
+    def _span(self, column: int, padding: bool = False) -> plain.Span:
         field = rf' *+(?:"(?:[^"]|"")*+")?[^{re.escape(self.sep)}\r\n]*'
-        return plain.field_span(field, self.sep, column)
+        return plain.field_span(field, self.sep, column, padding)
 
     def _quote(self, value: Any) -> str:
         cell = str(value)

@@ -7,15 +7,19 @@ import pandas as pd
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.cells import plain_frame
+from fairrr_plugins.data.names import shortened
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table
 
 
 def read(data: bytes, options: ReadOptions, limit: int | None) -> Table:
     """Read a Stata file, with value labels in place of their codes."""
-    with pd.read_stata(io.BytesIO(data), iterator=True) as reader:
-        limits.check_shape(0, len(reader.variable_labels()))
-        content = reader.read(limit)
+    try:
+        with pd.read_stata(io.BytesIO(data), iterator=True) as reader:
+            content = reader.read(limit)
+    except ValueError as error:
+        cause = shortened(" ".join(str(error).split()), 200)
+        raise ValueError(f"It is truncated, or not Stata that pandas reads ({cause}).") from error
     limits.check_shape(*content.shape)
     frame, notes = plain_frame(content)
     return Table(frame, notes=tuple(notes), options=options, origin=_Stata(data))

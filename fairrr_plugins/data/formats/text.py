@@ -11,7 +11,8 @@ from fairrr_plugins.data.table import Edit
 
 Span = Callable[[str], tuple[int, int]]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# With ascii in the list, the library settles on UTF-8 before it weighs any other encoding.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _BOM = "\ufeff"
 
 
@@ -19,13 +20,15 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, tuple[str, ...]
     """The text, its encoding, and a note if that was a guess."""
     notes: tuple[str, ...] = ()
     if encoding is None:
-        match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+        match = charset_normalizer.from_bytes(
+            data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
         if match is None:
             raise ValueError(
                 "It is binary, or text in an encoding other than UTF-8, UTF-16 or Windows-1252. "
                 "Name the encoding with --encoding, such as cp1251 or shift_jis."
             )
-        encoding = match.encoding
+        encoding = "utf_8" if match.encoding == "ascii" else match.encoding
         if encoding == "cp1252":
             notes = ("Read as Windows-1252 text. If letters look wrong, set --encoding.",)
     try:
@@ -49,14 +52,16 @@ def encode(lines: Sequence[str], original: str, encoding: str) -> bytes:
     return (_BOM * original.startswith(_BOM) + "".join(lines)).encode(encoding)
 
 
-def field_span(field: str, separator: str, position: int) -> Span:
-    """A function that finds field number `position` of a line, without the spaces around it."""
+def field_span(field: str, separator: str, position: int, padding: bool = False) -> Span:
+    """A function that finds field number `position` of a line, with or without its padding."""
     pattern = re.compile(f"(?:(?>{field}){re.escape(separator)}){{{position}}}({field})")
 
     def span(line: str) -> tuple[int, int]:
         match = pattern.match(line)
         if match is None:
             raise ValueError(f"Cannot find field {position + 1} in {line[:60]!r}.")
+        if padding:
+            return match.span(1)
         start = match.end(1) - len(match[1].lstrip())
         return start, start + len(match[1].strip())
 

@@ -1,11 +1,16 @@
 """Excel and OpenDocument workbooks. All are written as xlsx."""
 
+import fnmatch
 import io
+import re
 import zipfile
 from dataclasses import dataclass, replace
 from typing import Any
 
+import openpyxl
 import pandas as pd
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.utils.cell import coordinate_to_tuple
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from fairrr_plugins.data import limits
@@ -15,11 +20,12 @@ from fairrr_plugins.data.names import listed, suggestion
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table
 
+_CORNER = re.compile(r'<dimension ref="[A-Z]+\d+:([A-Z]{1,3}\d+)"')
+
 
 def read(data: bytes, options: ReadOptions, limit: int | None) -> Table:
     """Read one sheet: the one named, else the largest."""
-    limits.check_workbook_bytes(len(data))
-    limits.check_bytes(sum(_parts(data).values()))
+    _check_size(data)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     names = _worksheets(book)
     wanted = names if options.sheet is None else [_find_sheet(str(options.sheet), names)]
@@ -34,12 +40,22 @@ def read(data: bytes, options: ReadOptions, limit: int | None) -> Table:
     return replace(table, notes=notes, origin=_Workbook(data, sheet.name, layout))
 
 
-def _parts(data: bytes) -> dict[str, int]:
-    """The unpacked size of each part of a zipped workbook; xls has none."""
+def _check_size(data: bytes) -> None:
+    limits.check_workbook_bytes(len(data))
     if not data.startswith(b"PK"):
-        return {}
+        return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return {part.filename: part.file_size for part in archive.infolist()}
+        limits.check_bytes(sum(part.file_size for part in archive.infolist()))
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            # A sheet is loaded as a full rectangle, so one far-off cell can exhaust memory.
+            with archive.open(name) as part:
+                corner = _CORNER.search(part.read(4096).decode("ascii", "ignore"))
+            if corner:
+                limits.check_sheet(corner[1], *coordinate_to_tuple(corner[1]))
+
+
+def _is_xlsx(data: bytes) -> bool:
+    return data.startswith(b"PK") and zipfile.Path(io.BytesIO(data), "xl/workbook.xml").exists()
 
 
 def _worksheets(book: CalamineWorkbook) -> list[str]:
@@ -94,10 +110,7 @@ class _Workbook:
         return buffer.getvalue()
 
     def _load(self) -> Any:
-        import openpyxl
-        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-        if "xl/workbook.xml" in _parts(self.data):
+        if _is_xlsx(self.data):
             # openpyxl keeps a formula or its value, not both, and other programs read the value.
             return openpyxl.load_workbook(io.BytesIO(self.data), data_only=True)
         source, book = CalamineWorkbook.from_filelike(io.BytesIO(self.data)), openpyxl.Workbook()

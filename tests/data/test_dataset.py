@@ -1,0 +1,218 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal, assert_series_equal
+
+from fairrr_plugins.data import load_dataset
+from fairrr_plugins.data.coding import Coding, build_coding
+from fairrr_plugins.data.dataset import prepare, prepare_batch
+from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.table import Table
+
+
+def noted(dataset, words):
+    return [note for note in dataset.notes if words in note]
+
+
+def test_the_choice_is_applied_and_said_back(loans):
+    original = loans.copy()
+    data = prepare(Table(loans), Choice("Approved", ("YES",), ("sex",), ("sex", "town")))
+    assert list(data.X) == ["age", "rate", "branch"]
+    assert data.y.tolist() == (loans["approved"] == "yes").tolist()
+    assert data.sensitive_features.tolist() == loans["sex"].tolist()
+    assert data.choice == Choice("approved", ("yes",), ("sex",), ("sex", "town"))
+    assert (data.favorable_label, data.unfavorable_label, data.notes) == ("yes", "no", ())
+    for words in ("'yes' is favourable", f"female ({sum(loans.sex == 'female')})", "not 'sex'"):
+        assert words in data.description
+    assert_frame_equal(loans, original)
+
+
+def test_case_and_spaces_change_nothing(loans, choice, write):
+    clean = prepare(Table(loans), choice)
+    for name in ("approved", "sex", "town"):
+        loans.loc[::7, name] = " " + loans[name].str.upper() + ". "
+    path = write(loans.to_csv(index=False))
+    messy = load_dataset(path, label="approved", favorable="yes", sensitive="sex")
+    assert_frame_equal(messy.X, clean.X)
+    assert_series_equal(messy.y, clean.y)
+    assert_series_equal(messy.sensitive_features, clean.sensitive_features)
+    assert noted(messy, "'YES.'")
+
+
+def test_codes_that_differ_only_in_case_or_zeros_stay_apart(loans, choice):
+    loans["code"] = np.resize(["a", "A", "250", "250.0"], len(loans))
+    assert prepare(Table(loans), choice).X["code"].nunique() == 4
+
+
+def test_rows_without_a_label_are_counted_and_a_missing_group_stays_missing(loans, choice):
+    loans.loc[[3, 5], "approved"] = [None, "n/a"]
+    loans.loc[0, "sex"] = None
+    data = prepare(Table(loans), choice)
+    assert data.rows.tolist() == [row for row in range(60) if row not in (3, 5)]
+    assert noted(data, "2 rows with a missing label")
+    assert data.sensitive_features.isna().tolist() == [True] + [False] * 57
+    assert "1 row with no group" in data.description
+
+
+def test_na_can_be_a_class_and_a_group(loans):
+    loans["approved"] = loans["approved"].map({"yes": "A", "no": "NA"})
+    data = prepare(Table(loans), Choice("approved", ("A",), ("branch",)))
+    assert len(data.y) == len(loans)
+    assert set(data.sensitive_features) == {"007", "NA", "12"}
+
+
+def test_several_values_can_be_favourable(loans):
+    loans["grade"] = np.resize([1.0, 2.0, 3.0, 3.0], len(loans))
+    data = prepare(Table(loans), Choice("grade", ("1", "3.0"), ("sex",)))
+    assert data.y.tolist() == (loans["grade"] != 2).tolist()
+    assert data.favorable_label == "3"
+
+
+def test_cuts_close_each_band_on_the_right(loans, choice):
+    loans["age"] = np.resize([25, 26, 60, 61, np.nan], len(loans))
+    data = prepare(Table(loans), replace(choice, sensitive=(), cuts=(("age", 60), ("AGE", 25))))
+    expected = ["age <= 25", "25 < age <= 60", "25 < age <= 60", "age > 60", "none"]
+    assert data.sensitive_features[:5].fillna("none").tolist() == expected
+    assert data.X["age"].dtype == float
+
+
+@pytest.mark.parametrize(
+    ("change", "groups", "privileged"),
+    [
+        ({"privileged": "MALE"}, {"female", "male"}, "male"),
+        ({"sensitive": ("town",), "privileged": "köln"}, {"Köln", "not Köln"}, "Köln"),
+        (
+            {"sensitive": ("age",), "cuts": (("age", 25),), "privileged": ">25"},
+            {"age <= 25", "age > 25"},
+            "age > 25",
+        ),
+        (
+            {"sensitive": ("sex", "branch"), "privileged": "male & branch=007"},
+            {"male & branch=007", "not male & branch=007"},
+            "male & branch=007",
+        ),
+    ],
+)
+def test_the_privileged_group_stands_against_the_rest(loans, choice, change, groups, privileged):
+    data = prepare(Table(loans), replace(choice, **change))
+    assert (set(data.sensitive_features), data.privileged) == (groups, privileged)
+    assert prepare(Table(loans), data.choice).coding == data.coding
+
+
+def test_numeric_group_codes_reach_the_learner_as_categories(loans, choice):
+    data = prepare(Table(loans), replace(choice, sensitive=("age",)))
+    assert data.X["age"].dtype == "category"
+    assert noted(data, "--cut")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"label": None}, "--label"),
+        ({"label": "aproved"}, "Did you mean 'approved'"),
+        ({"sensitive": ("sexx",)}, "--sensitive.*Did you mean 'sex'"),
+        ({"drop": ("twon",)}, "--drop.*Did you mean 'town'"),
+        ({"favorable": ()}, "--favorable.*'yes'"),
+        ({"favorable": ("yess",)}, "Did you mean 'yes'"),
+        ({"favorable": ("yes", "no")}, "every value"),
+        ({"sensitive": ()}, "--sensitive"),
+        ({"sensitive": ("approved",)}, "is the label"),
+        ({"drop": ("age", "rate", "branch", "town", "sex")}, "No column is left"),
+        ({"cuts": (("sex", 1),)}, "needs numbers"),
+        ({"cuts": (("age", 25),)}, "needs --sensitive"),
+        ({"sensitive": (), "cuts": (("age", 99),)}, "only the group 'age <= 99'"),
+        ({"sensitive": (), "cuts": (("age", np.nan),)}, "finite"),
+        ({"privileged": "men"}, "'female' and 'male'"),
+    ],
+)
+def test_a_bad_choice_names_its_cause(loans, choice, change, cause):
+    with pytest.raises(ValueError, match=cause):
+        prepare(Table(loans), replace(choice, **change))
+
+
+def test_too_many_groups_or_label_values_and_one_class_are_refused(loans, choice):
+    large = Table(pd.concat([loans] * 5, ignore_index=True).assign(n=range(300), same="x"))
+    with pytest.raises(ValueError, match=r"300 groups.*--cut"):
+        prepare(large, replace(choice, sensitive=("n",)))
+    with pytest.raises(ValueError, match="300 different values"):
+        prepare(large, replace(choice, label="n"))
+    with pytest.raises(ValueError, match="only the value 'x'"):
+        prepare(large, replace(choice, label="same"))
+
+
+@pytest.mark.parametrize("base_rate", [0.05, 0.5])
+def test_ids_and_leaks_are_told_from_honest_features(base_rate):
+    rng, rows = np.random.default_rng(1), 2_000
+    y = rng.random(rows) < base_rate
+    identifiers = {
+        "row": rng.permutation(rows),
+        "email": [f"user{n}@example.org" for n in range(rows)],
+        "customerId": rng.integers(0, 10**9, rows),
+    }
+    leaks = {
+        "outcome": np.where(y ^ (rng.random(rows) < 0.01), "won", "lost"),
+        "score": y + rng.normal(0, 0.1, rows),
+        "paid_out": np.where(y, rng.random(rows), np.nan),
+    }
+    honest = {
+        "income": rng.integers(0, 10**7, rows),
+        "signal": y + rng.normal(0, 0.7, rows),
+        "postcode": rng.integers(0, 900, rows).astype(str),
+        "group": rng.integers(0, 2, rows),
+    }
+    frame = pd.DataFrame(identifiers | leaks | honest).assign(y=y)
+    data = prepare(Table(frame), Choice("y", ("true",), ("group",)))
+    assert [note.split("'")[1] for note in noted(data, "an ID")] == list(identifiers)
+    assert [note.split("'")[1] for note in noted(data, "leak")] == list(leaks)
+
+
+def test_infinities_and_empty_columns_do_not_reach_the_learner(loans, choice):
+    loans.loc[2, "rate"] = np.inf
+    data = prepare(Table(loans.assign(remarks=np.nan)), choice)
+    assert "remarks" not in data.X and np.isnan(data.X["rate"][2])
+    assert noted(data, "'rate'") and noted(data, "'remarks'")
+
+
+@pytest.mark.parametrize("saver", ["to_csv", "to_parquet"])
+def test_a_saved_row_index_is_not_a_feature(loans, tmp_path, saver):
+    path = tmp_path / f"table.{saver.removeprefix('to_')}"
+    getattr(loans.sample(frac=1, random_state=0), saver)(path)
+    data = load_dataset(path, label="approved", favorable="yes", sensitive="sex")
+    assert list(data.X) == list(loans)[:-1]
+    assert "Left out" in data.description
+
+
+def test_a_batch_is_coded_like_its_table_though_a_class_and_a_group_are_absent(loans, choice):
+    whole = prepare(Table(loans), replace(choice, sensitive=("town",), privileged="Köln"))
+    coding = Coding.from_dict(json.loads(json.dumps(whole.coding.to_dict())))
+    assert coding == whole.coding
+    part = loans[(loans["approved"] == "no") & (loans["town"] == "Köln")]
+    batch = prepare_batch(Table(part.assign(town="KÖLN").rename(columns=str.upper)), coding)
+    assert (set(batch.y), set(batch.sensitive_features)) == ({0}, {"Köln"})
+    assert coding.groups(part[:0]).empty and coding.labels(part[:0]).empty
+    with pytest.raises(ValueError, match="new value 'maybe'"):
+        coding.labels(part.assign(approved="maybe"))
+    with pytest.raises(ValueError, match="format_version"):
+        Coding.from_dict(coding.to_dict() | {"format_version": 2})
+
+
+def test_distinct_rows_with_counts_give_the_same_coding(loans, choice):
+    loans.loc[:3, "sex"] = loans["sex"].str.upper()
+    distinct = loans.value_counts(["approved", "sex"]).reset_index()
+    assert build_coding(distinct, choice, distinct["count"]) == build_coding(loans, choice)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "dtype"),
+    [(0, 1, "int8"), (2.0, 1.0, float), (False, True, bool), ("n", "y", "category")],
+)
+def test_relabelling_keeps_the_type_even_without_the_other_class(low, high, dtype):
+    frame = pd.DataFrame({"y": pd.Series([low, high], dtype=dtype), "g": ["a", "b"]})
+    coding = build_coding(frame, Choice("y", (str(high),), ("g",)))
+    for column in (frame["y"], pd.Series([low, low], index=[7, 7], dtype=dtype)):
+        result = coding.relabel(column, [True, False])
+        assert result.tolist() == [high, column.iloc[1]]
+        assert result.dtype.name == column.dtype.name

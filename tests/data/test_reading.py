@@ -1,0 +1,271 @@
+import csv
+import doctest
+import gzip
+import hashlib
+import zipfile
+from datetime import datetime
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from fairrr_plugins.data import limits, read_table, reading, source
+from fairrr_plugins.data.options import ReadOptions, parse_cut, parse_header
+from fairrr_plugins.data.source import open_source, preview
+
+
+def text(frame, **options):
+    return frame.to_csv(index=False, **options)
+
+
+def under_header(frame, line):
+    return text(frame).replace("\n", f"\n{line}\n", 1)
+
+
+RESAVINGS = {
+    "semicolons and decimal commas": lambda f: text(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: text(f, decimal=","),
+    "pipes": lambda f: text(f, sep="|"),
+    "spaces": lambda f: text(f, sep=" "),
+    "all quoted": lambda f: text(f, quoting=csv.QUOTE_ALL),
+    "byte-order mark": lambda f: text(f).encode("utf-8-sig"),
+    "windows-1252": lambda f: text(f, lineterminator="\r\n").encode("cp1252"),
+    "utf-16": lambda f: text(f, sep="\t").encode("utf-16"),
+    "typographic minus": lambda f: text(f, sep=";", quoting=csv.QUOTE_NONNUMERIC).replace("-", "−"),
+    "old mac line ends": lambda f: text(f, lineterminator="\r"),
+    "no final line end": lambda f: text(f).rstrip(),
+    "empty rows": lambda f: "\n" + under_header(f, ",,,,,\n  ") + "\n\n",
+    "padding": lambda f: text(f, sep=";").replace(";", " ; "),
+    "trailing separator": lambda f: text(f, lineterminator=",\n"),
+    "title": lambda f: "Loans of 2024\n\n" + text(f),
+    "padded title": lambda f: "Loans of 2024,,,,,\nRows:,60,,,,\n" + text(f),
+    "sep line": lambda f: "sep=;\n" + text(f, sep=";"),
+    "codes": lambda f: "X1,X2,X3,X4,X5,Y\n" + text(f),
+    "numbers as codes": lambda f: "1,2,3,4,5,6\n" + text(f),
+    "section names": lambda f: "Person,Loan,Loan,Loan,Person,Result\n" + text(f),
+    "units": lambda f: under_header(f, "years,per cent,,,,"),
+    "dashes for units": lambda f: under_header(f, "-,-,,,,"),
+    "footer": lambda f: text(f) + "Total,150.2,,,,\n\nSource: the ledger\n",
+    "header repeated": lambda f: text(f[:30]) + text(f[30:]),
+}
+
+
+def test_every_format_gives_the_frame_that_was_saved(loans, save):
+    path = save(loans)
+    table = open_source(path)
+    assert_frame_equal(table.frame, loans)
+    assert table.notes == ()
+    assert table.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert_frame_equal(preview(path, rows=20).frame, loans[:20])
+
+
+@pytest.mark.parametrize("resave", RESAVINGS.values(), ids=RESAVINGS)
+def test_a_resaved_file_gives_the_same_frame(loans, write, resave):
+    assert_frame_equal(read_table(write(resave(loans))), loans)
+
+
+def test_skipped_rows_are_reported(loans, write):
+    content = "Loans\n" + text(loans[:30]) + "\n" + text(loans[30:], header=False) + "The end\n"
+    notes = " ".join(read_table(write(content)).attrs["notes"])
+    for expected in ("from row 2", "Row 1 is not", "Row 64 is not", "1 empty row"):
+        assert expected in notes
+
+
+def test_a_file_without_a_header_keeps_its_first_row(loans, write):
+    for columns in (list(loans), ["age", "rate"], ["town", "sex", "approved"]):
+        frame = read_table(write(text(loans[columns], header=False)))
+        assert list(frame) == [f"column_{n + 1}" for n in range(len(columns))]
+        assert_frame_equal(frame.set_axis(columns, axis=1), loans[columns])
+
+
+@pytest.mark.parametrize(
+    "names", [["2019", "2020", "branch", "town", "male", "approved"], list("012345")]
+)
+def test_names_that_look_like_data_are_still_a_header(loans, write, names):
+    assert list(read_table(write(text(loans, header=names)))) == names
+
+
+def test_a_table_of_words_has_its_header_found(loans, write):
+    words = loans[["branch", "town", "sex", "approved"]].assign(branch="main")
+    assert_frame_equal(read_table(write("A,B,C,D\n" + text(words))), words)
+
+
+def test_two_possible_headers_ask_for_the_flag(loans, write):
+    path = write("Alter,Zins,Filiale,Ort,Geschlecht,bewilligt\n" + text(loans))
+    with pytest.raises(ValueError, match="--header 1 or --header 2"):
+        read_table(path)
+    assert_frame_equal(read_table(path, header=2), loans)
+    assert_frame_equal(read_table(path, header=1).set_axis(list(loans), axis=1), loans)
+    assert len(read_table(path, header=None)) == len(loans) + 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "2"], [1234.5, 2]),
+        (["1.234,5", "2"], [1234.5, 2]),
+        (["1 234,5", "2"], [1234.5, 2]),
+        (["$1,200.00", "($3.50)"], [1200, -3.5]),
+        (["50%", "25 %"], [0.5, 0.25]),
+        (["1e3", "4-"], [1000, -4]),
+        (["1.234", "2"], [1.234, 2]),
+        (["0.30000000000000004", "NA"], [0.1 + 0.2, np.nan]),
+        (["007", "12"], ["007", "12"]),
+        (["NA", "DE"], ["NA", "DE"]),
+        (["4111111111111111111", "1"], ["4111111111111111111", "1"]),
+        (["2024-01-02", "1.2.3"], ["2024-01-02", "1.2.3"]),
+    ],
+)
+def test_cells(write, cells, expected):
+    frame = read_table(write(f"x\ty\n{cells[0]}\ta\n{cells[1]}\tb\n"), header=1)
+    np.testing.assert_equal(frame["x"].tolist(), expected)
+
+
+def test_thousands_or_decimals_is_settled_by_the_file_or_the_flag(write):
+    path = write("x;y\n1.234;a\n5;b\n")
+    with pytest.raises(ValueError, match=r"'1\.234'.*--decimal"):
+        read_table(path)
+    assert read_table(path, decimal=",")["x"].tolist() == [1234, 5]
+    assert read_table(path, decimal=".")["x"].tolist() == [1.234, 5]
+    assert read_table(write("x;y\n1.234;0,5\n5;1\n"))["x"].tolist() == [1234, 5]
+
+
+def test_a_word_among_numbers_is_pointed_out(loans, write):
+    loans["age"] = loans["age"].astype(object).mask(loans.index == 8, "about 40")
+    assert "'about 40' in row 10" in read_table(write(text(loans))).attrs["notes"][0]
+
+
+def test_repeated_names_are_made_distinct(write):
+    frame = read_table(write("a,a,,a_2\n1,2,7,5\n4,5,6,9\n"))
+    assert list(frame) == ["a", "a_3", "column_3", "a_2"]
+
+
+def test_other_encodings_take_the_flag(loans, write):
+    loans["town"] = "Санкт-Петербург"
+    path = write(text(loans).encode("cp1251"))
+    assert_frame_equal(read_table(path, encoding="cp1251"), loans)
+    with pytest.raises(ValueError, match=r"not utf-8 text.*--encoding"):
+        read_table(path, encoding="utf-8")
+
+
+def test_the_largest_sheet_is_read_unless_one_is_named(loans, tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        loans[:5].to_excel(book, sheet_name="Excerpt", index=False)
+        loans.to_excel(book, sheet_name="Loans", index=False, startrow=2, startcol=1)
+    frame = read_table(path)
+    assert_frame_equal(frame, loans)
+    assert "--sheet" in frame.attrs["notes"][0]
+    assert len(read_table(path, sheet="excerpt")) == len(read_table(path, sheet="1")) == 5
+    with pytest.raises(ValueError, match="Did you mean 'Loans'"):
+        read_table(path, sheet="Loan")
+
+
+def test_parquet_types_become_numbers_or_text(tmp_path):
+    columns = {
+        "count": pd.array([1, None], dtype="Int64"),
+        "price": [Decimal("1.50"), None],
+        "day": [datetime(2024, 1, 2), None],
+        "kind": pd.Categorical([" a", None]),
+        "flag": [True, None],
+        "tags": [[1, 2], None],
+    }
+    pd.DataFrame(columns).to_parquet(tmp_path / "t.parquet")
+    frame = read_table(tmp_path / "t.parquet")
+    assert frame.iloc[0].tolist() == [1, 1.5, "2024-01-02", "a", "True", "[1, 2]"]
+    assert frame.iloc[1].isna().all()
+
+
+def test_a_broken_file_gets_a_message_that_names_it(loans, save):
+    path = save(loans)
+    whole = path.read_bytes()
+    lost = 200 if path.suffix == ".dta" else 12  # Stata ends in tags that hold no data
+    for content in (b"", whole[:-lost], np.random.default_rng(0).bytes(4000)):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=f"Cannot read {path.name}"):
+            read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("\n \n", {}, "empty"),
+        ("a,b,c\n", {}, "no rows"),
+        ("a\n1\n2\n", {}, "one column"),
+        ("a,b,c\n1,2,x\n3,4,y\n5,6", {}, "Row 4 has 2 fields.*truncated"),
+        ("a,b,c\n1,2,x\n3,4,5,y\n5,6,x\n", {}, "Row 3 has 4 fields"),
+        ('a,b\n1,x\n2,"y\n3,z\n', {}, "Row 3 has a quote"),
+        ('a,b\n1,"x"\n2,"y', {}, "Row 3 has a quote"),
+        (b"\0\1\2,\3\n" * 50, {}, "binary"),
+        ("a,b\n1,2\n", {"sep": "::"}, "--sep"),
+        ("a,b\n1,2\n", {"header": 9}, "--header 9"),
+        ("a,b\n1,2\n", {"header": 0}, "counted from 1"),
+        ("a,b\n1,2\n", {"encoding": "klingon"}, "klingon"),
+    ],
+)
+def test_bad_text_names_its_cause(write, content, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_table(write(content), **options)
+
+
+def test_a_wrong_path_offers_the_nearest(write, tmp_path):
+    write("a,b\n1,2\n", "loans.csv")
+    with pytest.raises(ValueError, match=r"Did you mean 'loans\.csv'"):
+        read_table(tmp_path / "laons.csv")
+    with pytest.raises(ValueError, match="Did you mean 'adult'"):
+        open_source("adlut")
+    with pytest.raises(ValueError, match="not a file"):
+        read_table(tmp_path)
+
+
+def test_an_archive_must_hold_one_table(tmp_path):
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("a.csv", "a,b\n1,2\n")
+        archive.writestr("b.csv", "a,b\n1,2\n")
+    with pytest.raises(ValueError, match="2 files"):
+        read_table(tmp_path / "two.zip")
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
+def test_limits_hold_in_every_format(loans, save, monkeypatch, limit):
+    path = save(loans)
+    monkeypatch.setattr(limits, limit, 5)
+    with pytest.raises(ValueError, match="limit"):
+        read_table(path)
+
+
+def test_the_size_limit_is_on_unpacked_content(write, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
+    with pytest.raises(ValueError, match=r"limit.*dask"):
+        read_table(write(gzip.compress(b"1,2\n" * 10_000), "table.csv.gz"))
+
+
+def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD20000"] = "x"
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(ValueError, match="XFD20000"):
+        read_table(tmp_path / "far.xlsx")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_preview_does_not_read_to_the_end(loans, write, monkeypatch, encoding):
+    monkeypatch.setattr(reading, "_PREVIEW_BYTES", 2_001)
+    path = write((text(pd.concat([loans] * 2)) + '1,"broken').encode(encoding))
+    assert_frame_equal(preview(path, ReadOptions(), rows=15).frame, loans[:15])
+
+
+def test_flags_are_parsed():
+    assert [parse_header(word) for word in ("2", "None", "auto")] == [2, None, "auto"]
+    assert parse_cut("=1+1=2.5") == ("=1+1", 2.5)
+    for parse, word in ((parse_header, "0"), (parse_cut, "age"), (parse_cut, "age=nan")):
+        with pytest.raises(ValueError, match=word):
+            parse(word)
+
+
+def test_the_examples_run():
+    result = doctest.testmod(source)
+    assert result.attempted and not result.failed

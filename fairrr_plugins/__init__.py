@@ -1,0 +1,43 @@
+"""FairRR: flip a few training labels per group, so that a classifier keeps its disparity at δ."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fairrr_plugins.estimator.design import Design
+    from fairrr_plugins.estimator.sampler import FairRR
+
+__all__ = ["Design", "FairRR", "register"]
+
+# Imported on first use, so that the commands start without waiting for scikit-learn.
+_HOMES = {"Design": "estimator.design", "FairRR": "estimator.sampler"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+def register() -> None:
+    """Add FairRR to both toolkits' namespaces. It never happens on import, and is safe to repeat.
+
+    `aif360.algorithms.preprocessing.FairRR` becomes `FairRRPreprocessor`, and
+    `fairlearn.preprocessing.FairRR` becomes `FairRRClassifier`.
+
+    Examples
+    --------
+    >>> register()
+    >>> from fairlearn.preprocessing import FairRR
+    >>> FairRR.__name__
+    'FairRRClassifier'
+    """
+    from fairrr_plugins.aif360 import FairRRPreprocessor
+    from fairrr_plugins.fairlearn import FairRRClassifier
+
+    vars(import_module("aif360.algorithms.preprocessing"))["FairRR"] = FairRRPreprocessor
+    vars(import_module("fairlearn.preprocessing"))["FairRR"] = FairRRClassifier

@@ -1,10 +1,11 @@
-"""Exact intervals for groups' rates, and for the gap and the ratio between them."""
+"""Exact intervals for groups' rates, and intervals for the gap and the ratio built on them."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from fairrr_plugins.core.arrays import Floats
+from fairrr_plugins.core.metrics import share
 
 
 def rate_interval(
@@ -22,25 +23,33 @@ def rate_interval(
 def gap_interval(
     successes: ArrayLike, trials: ArrayLike, confidence: float = 0.95
 ) -> tuple[float, float]:
-    """Interval of the largest rate minus the smallest."""
-    low, high = _joint_intervals(successes, trials, confidence)
-    return max(float(low.max() - high.min()), 0.0), float(_pairs(high[:, None] - low).max())
+    """Interval of the largest rate minus the smallest: Newcombe's, corrected for the pairs."""
+    rate, low, high = _rates_for_pairs(successes, trials, confidence)
+    difference = rate[:, None] - rate
+    margin = np.hypot((high - rate)[:, None], rate - low)
+    lower, upper = _pairs(difference - margin.T).max(), _pairs(difference + margin).max()
+    return max(float(lower), 0.0), min(float(upper), 1.0)
 
 
 def ratio_interval(
     successes: ArrayLike, trials: ArrayLike, confidence: float = 0.95
 ) -> tuple[float, float]:
-    """Interval of the smallest rate over the largest."""
-    low, high = _joint_intervals(successes, trials, confidence)
-    upper = float(high.min() / low.max()) if low.max() > high.min() else 1.0
-    return float(_pairs(low[:, None] / high).min()), upper
+    """Interval of the smallest rate over the largest: the ratios that Newcombe's test accepts."""
+    rate, low, high = _rates_for_pairs(successes, trials, confidence)
+    # Donner and Zou's closed form, for the row's rate over the column's.
+    product = rate[:, None] * rate
+    below, above = low * (2 * rate - low), high * (2 * rate - high)
+    root = np.sqrt(np.maximum(product**2 - below[:, None] * above, 0))
+    lower = _pairs(share(below[:, None], product + root))
+    return float(min(lower.min(), 1.0)), float(1 / max(lower.max(), 1.0))
 
 
-def _joint_intervals(
+def _rates_for_pairs(
     successes: ArrayLike, trials: ArrayLike, confidence: float
-) -> tuple[Floats, Floats]:
-    """Intervals that hold for all groups at once (Bonferroni)."""
-    return rate_interval(successes, trials, 1 - (1 - confidence) / np.size(trials))
+) -> tuple[Floats, Floats, Floats]:
+    hits, rows = np.asarray(successes, dtype=float), np.asarray(trials, dtype=float)
+    pairs = len(rows) * (len(rows) - 1) / 2
+    return share(hits, rows), *rate_interval(hits, rows, 1 - (1 - confidence) / pairs)
 
 
 def _pairs(table: Floats) -> Floats:

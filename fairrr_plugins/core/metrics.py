@@ -129,9 +129,14 @@ class Rates:
     def overall_error(self) -> float:
         return float(0.5 / np.sqrt(max(self.sizes.sum(), 1)))
 
-    def gain(self, cut: float) -> float:
-        """The learner's objective: accuracy up to a constant at cut ½, a weighted one elsewhere."""
-        return float((self.selected * self.mass @ [-cut, 1 - cut]).sum() / self.mass.sum())
+    @property
+    def accuracy(self) -> float:
+        return float((np.abs(self.selected - [1, 0]) * self.mass).sum() / self.mass.sum())
+
+    def lead(self, cut: float) -> float:
+        """The learner's objective over the best constant decision's: at cut ½, half of accuracy."""
+        gains = self.mass * [-cut, 1 - cut] / self.mass.sum()
+        return float((self.selected * gains).sum() - max(gains.sum(), 0))
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
-from fairrr_plugins.core.arrays import Floats
+from fairrr_plugins.core.arrays import Floats, Ints
 
 
 def n_rows(X: Any) -> int:
@@ -17,6 +18,14 @@ def n_rows(X: Any) -> int:
     if not shape:
         raise TypeError(f"X must be a table with a row per label; got {X!r}.")
     return int(shape[0])
+
+
+def take_rows(X: Any, rows: Ints | None) -> Any:
+    if rows is None:
+        return X
+    if sparse.issparse(X):
+        return X.tocsr()[rows]
+    return _safe_indexing(X if hasattr(X, "__getitem__") else np.asarray(X), rows)
 
 
 def as_frame(values: Any, argument: str) -> pd.DataFrame:

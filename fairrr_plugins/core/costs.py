@@ -1,0 +1,54 @@
+"""From the costs that a fair classifier faces to the flips or weights that impose them.
+
+A cost table has a row per group: the loss from selecting a negative, and the gain from selecting
+a positive. A learner that decides at `cut` starts from (cut, 1 − cut), and a group's threshold on
+P(Y=1 | X) is its loss over the sum of the two.
+"""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fairrr_plugins.core.arrays import Floats
+from fairrr_plugins.core.metrics import share
+
+
+def threshold_costs(shifts: Floats, cut: float) -> Floats:
+    """Costs that move each group's threshold from `cut` by its shift, in log-odds."""
+    thresholds = expit(logit(cut) + shifts)
+    return np.column_stack([thresholds, 1 - thresholds])
+
+
+def lagrangian_costs(multipliers: Floats, cut: float, given: Floats) -> Floats:
+    """Costs with a price on each group's rate, paid by the labels that the rate is `given`.
+
+    They may be negative, which a learner that cannot see the group often needs.
+    """
+    return np.array([cut, 1 - cut]) + np.outer(multipliers, given * [1, -1])
+
+
+def flip_table(costs: Floats, cut: float, *, one_scale: bool = False) -> Floats:
+    """The fewest flips under which the learner faces `costs`, up to a scale.
+
+    Flipping a cell with probability q takes q off its cost. A learner that sees the group does
+    not mind a scale per group; any other needs `one_scale`.
+    """
+    base = np.array([cut, 1 - cut])
+    scale = np.maximum(costs / base, -costs / base[::-1]).max(axis=1, keepdims=True)
+    table = base - costs / (scale.max() if one_scale else scale)
+    return table.round(12).clip(0, 1)
+
+
+def weight_table(costs: Floats, cut: float, mass: Floats) -> tuple[Floats, Floats]:
+    """Flips and weights that impose `costs`. Only a cell with a negative cost flips, whole."""
+    base = np.array([cut, 1 - cut])
+    weights = np.where(costs < 0, -costs / base[::-1], costs / base)
+    # The total is kept, so that the learner's regularisation weighs as much as before.
+    return (costs < 0).astype(float), weights * mass.sum() / (weights * mass).sum()
+
+
+def base_rate_table(shifts: Floats, mass: Floats) -> Floats:
+    """The flips that move each group's share of positives by its shift, in log-odds."""
+    before = share(mass[:, 1], mass.sum(axis=1))
+    after = expit(logit(before) - shifts)
+    table = np.column_stack([share(after - before, 1 - before), share(before - after, before)])
+    return table.round(12).clip(0, 1)

@@ -1,0 +1,56 @@
+"""What the sampler and the classifier share as scikit-learn estimators."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import validate_data
+
+from fairrr_plugins.estimator.groups import encode_groups
+from fairrr_plugins.estimator.labels import label_column
+from fairrr_plugins.estimator.learners import default_learner
+from fairrr_plugins.estimator.options import resolve
+from fairrr_plugins.estimator.problem import Problem, pose
+from fairrr_plugins.estimator.tuning import Tunable
+
+
+@dataclass(eq=False, repr=False)
+class TableEstimator(Tunable, BaseEstimator):
+    # Declared again so that these two may be positional.
+    estimator: Any = None
+    constraints: Any = "demographic_parity"
+    _: KW_ONLY
+    prot_attr: Any = None
+
+    def _pose(
+        self,
+        X: Any,
+        y: Any,
+        sensitive_features: Any,
+        sample_weight: Any = None,
+        key: Any = None,
+        confidence: float | None = None,
+    ) -> Problem:
+        resolved = resolve(self, confidence)
+        y = label_column(y)
+        groups = encode_groups(
+            X, sensitive_features, prot_attr=self.prot_attr, missing_group=self.missing_group
+        )
+        validate_data(self, X, skip_check_array=True)
+        return pose(self, resolved, X, y, groups, sample_weight, key)
+
+    def _learner(self) -> Any:
+        return default_learner() if self.estimator is None else self.estimator
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "design_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        if self.estimator is None:
+            tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        elif hasattr(self.estimator, "__sklearn_tags__"):
+            tags.input_tags = get_tags(self.estimator).input_tags
+        return tags

@@ -1,0 +1,136 @@
+"""A scikit-learn learner bound to its training table: the `Learner` that `core` asks for."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.utils.parallel import Parallel, delayed
+
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.learner import Fold
+from fairrr_plugins.core.metrics import Sample
+from fairrr_plugins.estimator import inspection
+from fairrr_plugins.estimator.columns import take_rows
+from fairrr_plugins.estimator.fitting import (
+    decide_rows,
+    fit_learner,
+    score_rows,
+    seeded_clone,
+    weight_argument,
+)
+from fairrr_plugins.estimator.labels import Labels
+
+T = TypeVar("T")
+
+# Below this many rows a fold's model needs more of them to resemble the final one.
+_FEW_ROWS = 3000
+
+
+class BoundLearner:
+    """Fits clones of `estimator` on one table. A pipeline's label-free steps are fitted once."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        labels: Labels,
+        sample: Sample,
+        *,
+        threshold: float | None,
+        cv: Any,
+        seed: int,
+    ) -> None:
+        self.labels, self.sample, self.threshold = labels, sample, threshold
+        self._cv, self._seed, self._table = cv, seed, X
+        self._estimator = self._rest = seeded_clone(estimator, seed)
+        self._shared = inspection.label_free_steps(estimator)
+        self._encoding: list[tuple[str, Any]] = []
+        self.X = X
+        if self._shared:
+            encoder = self._estimator[: self._shared]
+            self.X, self._encoding = encoder.fit_transform(X), encoder.steps
+            self._rest = self._estimator[self._shared :]
+        self.takes_weights = weight_argument(self._rest) is not None
+
+    def fit(self, labels: Mask, weights: Floats | None, rows: Ints | None = None) -> "BoundModel":
+        labels = take_rows(labels, rows)
+        if labels.all() or not labels.any():
+            raise ValueError(
+                "The learner would be left with one class: there are too few rows of the rarer "
+                "label for these flips or folds. Use more rows or a larger delta."
+            )
+        weights = take_rows(weights, rows) if weights is not None and self.takes_weights else None
+        X, y = take_rows(self.X, rows), self.labels.decode(labels)
+        return BoundModel(self, fit_learner(self._rest, X, y, weights, self._seed))
+
+    def assemble(self, model: Any) -> Any:
+        """The user's whole estimator, fitted, around one of this learner's models."""
+        if not self._shared:
+            return model.fitted
+        whole = seeded_clone(self._estimator, self._seed)
+        return whole.set_params(steps=[*self._encoding, *model.fitted.steps])
+
+    def folds(self) -> Sequence[Fold]:
+        cv, cells = self._cv, self.sample.cells
+        if cv is None or isinstance(cv, str):
+            cv = min(5 if len(cells) < _FEW_ROWS else 3, max(int(self.sample.counts.max()), 2))
+        if not isinstance(cv, Integral):
+            folds = list(check_cv(cv).split(self._table, self.labels.decode(self.sample.labels)))
+            return _checked(
+                [(np.arange(len(cells))[a], np.arange(len(cells))[b]) for a, b in folds],
+                self.sample,
+            )
+        with warnings.catch_warnings():
+            # Small groups get a warning of their own, in the user's terms.
+            warnings.filterwarnings("ignore", "The least populated class")
+            return list(
+                StratifiedKFold(cv, shuffle=True, random_state=self._seed).split(cells, cells)
+            )
+
+    def map(self, work: Callable[[Fold], T], folds: Sequence[Fold]) -> Iterable[T]:
+        # Other learners use all cores already, or share a global generator between threads.
+        if len(folds) < 2 or not inspection.fits_in_threads(self._rest):
+            return map(work, folds)
+        pool = Parallel(n_jobs=-1, backend="threading", return_as="generator")
+        return pool(delayed(work)(fold) for fold in folds)
+
+
+def _checked(folds: list[Fold], sample: Sample) -> list[Fold]:
+    if not folds:
+        raise ValueError("cv gave no splits; a generator is used up after one fit, so pass a list.")
+    measured = sample.groups[np.concatenate([test for _, test in folds])]
+    if len(np.unique(measured[measured >= 0])) < sample.n_groups:
+        raise ValueError("cv must hold out rows of every group, and one group has none held out.")
+    return folds
+
+
+@dataclass(frozen=True)
+class BoundModel:
+    learner: BoundLearner
+    fitted: Any
+
+    def decide(self, rows: Ints | None = None) -> Mask:
+        learner = self.learner
+        X = take_rows(learner.X, rows)
+        return decide_rows(self.fitted, X, learner.labels.pos_label, learner.threshold)
+
+    def score(self, rows: Ints | None = None) -> Floats | None:
+        X = take_rows(self.learner.X, rows)
+        return score_rows(self.fitted, X, self.learner.labels.pos_label)
+
+    @property
+    def cut(self) -> float | None:
+        return (self.learner.threshold or 0.5) if hasattr(self.fitted, "predict_proba") else None
+
+    @property
+    def simple(self) -> bool:
+        return inspection.is_simple(self.fitted, self.learner.sample)
+
+    @cached_property
+    def sees_group(self) -> bool:
+        return inspection.sees_group(self.fitted, self.learner.X, self.learner.sample)

@@ -1,0 +1,46 @@
+"""The trade-off between δ, accuracy and flips, estimated from one pilot."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sklearn import clone
+
+from fairrr_plugins.estimator.base import TableEstimator
+from fairrr_plugins.estimator.options import check_number
+
+
+@dataclass(frozen=True)
+class Estimate:
+    delta: float
+    disparity: float
+    accuracy: float
+    flip_share: float
+
+
+def estimate_curve(
+    mitigator: TableEstimator,
+    X: Any,
+    y: Any,
+    *,
+    sensitive_features: Any = None,
+    deltas: Iterable[float],
+    sample_weight: Any = None,
+    key: Any = None,
+) -> list[Estimate]:
+    """What the plan expects at each δ, on the training rows, with no fit beyond the pilot.
+
+    It assumes a threshold per group, so it flatters a learner that cannot see the group.
+    """
+    mitigator = clone(mitigator).set_params(delta=None, min_ratio=None, t=None)
+    problem = mitigator._pose(X, y, sensitive_features, sample_weight, key)
+    pilot, _ = problem.pilot()
+    mechanism, estimates = pilot.mechanism(mitigator.strategy), []
+    for delta in deltas:
+        check_number("delta", delta, "from 0 to 1", lambda x: 0 <= x <= 1)
+        target, rates, flips = replace(problem.target(pilot.rates), delta=delta), pilot.rates, 0.0
+        if not target.met(rates):
+            plan = pilot.planner.plan(target, mechanism)
+            rates, flips = plan.rates, mechanism.flip_share(plan.shifts)
+        estimates.append(Estimate(delta, rates.gap, rates.accuracy, flips))
+    return estimates

@@ -1,0 +1,233 @@
+"""A tuned design: what to flip, what it was tuned for, and relabelling later batches with it."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.flips import FlipRule, draw
+from fairrr_plugins.core.metrics import Sample
+from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.estimator.columns import as_frame, as_numbers, check_length, listing
+from fairrr_plugins.estimator.groups import factorize_groups, group_text
+from fairrr_plugins.estimator.keys import encode_keys
+from fairrr_plugins.estimator.labels import Labels, label_column, relabel
+from fairrr_plugins.estimator.privacy import Secret, noise_mask
+
+# A cell has drifted when its share moved by this many standard errors, and by this part of itself.
+_DRIFT_ERRORS = 4
+_DRIFT_PART = 0.1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Design:
+    """The flip probabilities that a fit arrived at, and what they were tuned for.
+
+    Tables have a row per group of `groups`, and a column per label of `labels`. With a `key`, a row
+    gets the same label in any batch and any order.
+
+    Attributes
+    ----------
+    groups, group_columns : tuple
+        The groups' values (a tuple each for several columns), and the columns' names.
+    labels : tuple
+        The unfavourable label, then the favourable one.
+    theta : ndarray
+        The probability that a label is kept.
+    cell_weights : ndarray
+        The factor on a row's weight; 1 unless `strategy` is "weights".
+    cell_shares, rows
+        The share of each cell among the rows it was tuned on, and their number.
+    learner, features, sees_group, metric, delta, min_ratio, t, threshold, selection_rate
+        What it was tuned for. Another learner or cut-off may miss the target on the same labels.
+    converged, disparity
+        Whether the search met the target, and the gap it measured.
+    source : dict
+        Free JSON values; `fairrr` records here how it read the table.
+
+    Examples
+    --------
+    >>> from fairrr_plugins import Design, FairRR
+    >>> from fairrr_plugins.data import load_dataset
+    >>> data = load_dataset("synthetic")
+    >>> fitted = FairRR(delta=0.05, random_state=0).fit(
+    ...     data.X, data.y, sensitive_features=data.sensitive_features
+    ... )
+    >>> design = Design.from_json(fitted.design_.to_json())
+    >>> relabelled = design.apply(data.y, data.sensitive_features)
+    >>> bool(((relabelled != data.y) == fitted.flipped_).all())
+    True
+    """
+
+    groups: tuple[Any, ...]
+    group_columns: tuple[str, ...]
+    labels: tuple[Any, Any]
+    theta: Floats
+    cell_weights: Floats
+    cell_shares: Floats
+    rows: int
+    metric: str
+    delta: float | None
+    min_ratio: float | None
+    t: float | None
+    threshold: float | None
+    selection_rate: float | None
+    strategy: str
+    learner: str
+    features: tuple[str, ...]
+    sees_group: bool
+    converged: bool
+    disparity: float
+    missing_group: str
+    label_epsilon: float | None
+    seed: int
+    keyed: bool
+    rule: FlipRule = field(repr=False)
+    source: dict[str, Any] = field(default_factory=dict)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Design) and self.to_json() == other.to_json()
+
+    def to_json(self) -> str:
+        """Readable JSON text with a `format_version`."""
+        from fairrr_plugins.estimator.design_file import dump
+
+        return dump(vars(self))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Design":
+        """The design that `to_json` wrote. Newer or damaged text raises a ValueError."""
+        from fairrr_plugins.estimator.design_file import load
+
+        return cls(**load(text))
+
+    def apply(
+        self,
+        y: Any,
+        sensitive_features: Any,
+        *,
+        key: Any = None,
+        scores: Any = None,
+        privacy_random_state: Secret = None,
+    ) -> Any:
+        """A batch of training labels, relabelled, in the container it came in.
+
+        Parameters
+        ----------
+        y, sensitive_features : array-like
+            The batch's labels and groups.
+        key : array-like, optional
+            A unique value per row. Required if the design was fitted with one.
+        scores : array-like, optional
+            For "ranked" and "boundary": the unmitigated learner's probability of the favourable
+            label, or its decision function.
+        privacy_random_state : int, str or bytes, optional
+            For a private design, which adds its noise to `y` first. Unset, the noise is fresh.
+        """
+        labels, sample, keys = self._batch(y, sensitive_features, key, privacy_random_state, True)
+        flipped = self._flips(sample, keys, scores)
+        for note in self.drift(sample.counts):
+            warnings.warn(note, FairRRWarning, stacklevel=2)
+        if (self.theta == 1).all() and (self.cell_weights != 1).any():
+            note = "This design changes weights, not labels: train with those of design.weights()."
+            warnings.warn(note, FairRRWarning, stacklevel=2)
+        return relabel(y, flipped ^ sample.labels ^ labels.favorable, labels)
+
+    def flips(
+        self,
+        y: Any,
+        sensitive_features: Any,
+        *,
+        key: Any = None,
+        scores: Any = None,
+        privacy_random_state: Secret = None,
+    ) -> Mask:
+        """Which labels `apply` would change, for a part of a table: no check spans its rows."""
+        labels, sample, keys = self._batch(y, sensitive_features, key, privacy_random_state)
+        return self._flips(sample, keys, scores) ^ sample.labels ^ labels.favorable
+
+    def weights(
+        self,
+        y: Any,
+        sensitive_features: Any,
+        *,
+        key: Any = None,
+        privacy_random_state: Secret = None,
+    ) -> Floats:
+        """The factor on each row's weight, from its label before `apply`."""
+        if self.label_epsilon is not None and privacy_random_state is None:
+            raise ValueError(
+                "privacy_random_state is required: a private design's weights follow the noisy "
+                "labels, so they need the secret that apply gets."
+            )
+        _, sample, _ = self._batch(y, sensitive_features, key, privacy_random_state)
+        return sample.spread(self.cell_weights, 1.0)
+
+    def drift(self, counts: Floats) -> list[str]:
+        """A warning if a batch's rows per group and label no longer resemble those tuned on."""
+        rows = max(counts.sum(), 1)
+        shares, tuned = counts / rows, self.cell_shares
+        pooled = (counts + tuned * self.rows) / (rows + self.rows)
+        errors = np.sqrt(pooled * (1 - pooled) * (1 / rows + 1 / self.rows))
+        moved = np.abs(shares - tuned) > np.maximum(_DRIFT_ERRORS * errors, _DRIFT_PART * tuned)
+        cells = [
+            f"group {group_text(self.groups[g])!r} with label {self.labels[label]!r} is "
+            f"{shares[g, label]:.1%} of rows, was {tuned[g, label]:.1%}"
+            for g, label in np.argwhere(moved)[:4]
+        ]
+        text = "This batch's cell shares have drifted, so the design may miss its target: "
+        return [text + "; ".join(cells) + ". Tune it again."] if cells else []
+
+    def _flips(self, sample: Sample, keys: Ints | None, scores: Any) -> Mask:
+        if keys is None:
+            raise ValueError("key is required: this design was fitted with one, and draws by it.")
+        if self.rule.rank_cutoffs is None:
+            return self.rule.mask(sample, draw(keys, self.seed))
+        if scores is None:
+            raise ValueError(
+                f"scores is required: strategy={self.strategy!r} picks rows by the unmitigated "
+                "learner's score. A design with strategy='random' or 'weights' needs none."
+            )
+        return self.rule.mask(
+            sample, draw(keys, self.seed), as_numbers(scores, "scores", len(keys))
+        )
+
+    def _batch(
+        self, y: Any, sensitive_features: Any, key: Any, secret: Secret, check_unique: bool = False
+    ) -> tuple[Labels, Sample, Ints | None]:
+        """The labels as given; the rows with any privacy noise; the keys, unless they are lacking."""
+        labels = self._read_labels(y)
+        codes = self._read_groups(sensitive_features)
+        check_length("sensitive_features", len(codes), len(labels.favorable))
+        keys = encode_keys(key, len(codes), check_unique=check_unique)
+        favorable = labels.favorable
+        if self.label_epsilon is not None:
+            favorable = favorable ^ noise_mask(keys, self.label_epsilon, secret)
+        sample = Sample(codes, favorable, len(self.groups))
+        return labels, sample, None if self.keyed and key is None else keys
+
+    def _read_labels(self, y: Any) -> Labels:
+        column = label_column(y)
+        unfavorable, favorable = ((column == label).to_numpy(dtype=bool) for label in self.labels)
+        if not (known := unfavorable | favorable).all():
+            raise ValueError(
+                f"y must hold the design's labels, {listing(self.labels)}; "
+                f"got {listing(column[~known].unique().tolist())}."
+            )
+        classes = sorted(self.labels)
+        return Labels(favorable, np.array(classes), classes.index(self.labels[1]))
+
+    def _read_groups(self, sensitive_features: Any) -> Ints:
+        frame = as_frame(sensitive_features, "sensitive_features")
+        if sorted(map(str, frame.columns)) == sorted(self.group_columns):
+            frame = frame.rename(columns=str)[list(self.group_columns)]
+        found = factorize_groups(frame, self.missing_group)
+        known = {name: code for code, name in enumerate(self.groups)}
+        if unseen := [name for name in found.names if name not in known]:
+            raise ValueError(
+                f"sensitive_features holds a group that the design has not seen: {listing(unseen)}. "
+                f"It knows {listing(self.groups, 12)}. Tune it again with those rows."
+            )
+        return np.array([*(known[name] for name in found.names), -1], dtype=np.int16)[found.codes]

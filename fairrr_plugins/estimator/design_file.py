@@ -1,0 +1,146 @@
+"""The JSON form of a design. A change to it needs a new version, and a way to read the old."""
+
+import json
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from fairrr_plugins.core.flips import FlipRule
+
+FORMAT_VERSION = 1
+
+_Value = bool | int | float | str
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Rank = Annotated[float, Field(ge=-np.inf)]  # any number but NaN
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="strings")
+
+
+class _Cell(_Strict):
+    share: _Share
+    theta: _Share
+    weight: _Weight
+    draw_cutoff: _Share
+    rank_cutoff: _Rank | None
+
+
+class _Group(_Strict):
+    name: _Value | tuple[_Value, ...] | None
+    centre: _Rank | None
+    unfavorable: _Cell
+    favorable: _Cell
+
+
+class _File(_Strict):
+    format_version: Literal[1]
+    metric: Literal[
+        "demographic_parity", "equal_opportunity", "predictive_equality", "equalized_odds"
+    ]
+    delta: _Share | None
+    min_ratio: _Share | None
+    t: float | None
+    threshold: _Share | None
+    selection_rate: _Share | None
+    strategy: Literal["random", "ranked", "boundary", "weights"]
+    learner: str
+    features: tuple[str, ...]
+    sees_group: bool
+    converged: bool
+    disparity: _Share
+    rows: Annotated[int, Field(gt=0)]
+    labels: tuple[_Value, _Value]
+    group_columns: tuple[str, ...]
+    missing_group: Literal["error", "ignore", "group"]
+    label_epsilon: Annotated[float, Field(gt=0)] | None
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    keyed: bool
+    groups: Annotated[list[_Group], Field(min_length=2)]
+    source: dict[str, Any]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "_File":
+        cells = [cell for group in self.groups for cell in (group.unfavorable, group.favorable)]
+        if len({group.name for group in self.groups}) < len(self.groups):
+            raise ValueError("a group is listed twice")
+        if len(set(self.labels)) < 2 or len({isinstance(x, str) for x in self.labels}) > 1:
+            raise ValueError("labels must be two different values of one kind")
+        if abs(sum(cell.share for cell in cells) - 1) > 1e-6:
+            raise ValueError("the cells' shares do not add up to 1")
+        if len({cell.rank_cutoff is None for cell in cells}) > 1:
+            raise ValueError("only some cells have a rank_cutoff")
+        if len({group.centre is None for group in self.groups}) > 1:
+            raise ValueError("only some groups have a centre")
+        return self
+
+
+def dump(design: dict[str, Any]) -> str:
+    fields = dict(design)
+    rule = fields.pop("rule")
+    tables = {
+        "share": fields.pop("cell_shares"),
+        "theta": fields.pop("theta"),
+        "weight": fields.pop("cell_weights"),
+        "draw_cutoff": rule.draw_cutoffs,
+        "rank_cutoff": rule.rank_cutoffs,
+    }
+
+    def cell(group: int, label: int) -> _Cell:
+        return _Cell(**{k: None if v is None else v[group, label] for k, v in tables.items()})
+
+    fields["groups"] = [
+        _Group(
+            name=name,
+            centre=None if rule.centres is None else rule.centres[group],
+            unfavorable=cell(group, 0),
+            favorable=cell(group, 1),
+        )
+        for group, name in enumerate(fields["groups"])
+    ]
+    return _File(format_version=1, **fields).model_dump_json(indent=2) + "\n"
+
+
+def load(text: str | bytes) -> dict[str, Any]:
+    file = _parse(text)
+
+    def table(name: str) -> Any:
+        rows = [[getattr(g.unfavorable, name), getattr(g.favorable, name)] for g in file.groups]
+        return None if rows[0][0] is None else np.array(rows)
+
+    centres = [group.centre for group in file.groups]
+    return {
+        **file.model_dump(exclude={"format_version", "groups"}),
+        "groups": tuple(group.name for group in file.groups),
+        "cell_shares": table("share"),
+        "theta": table("theta"),
+        "cell_weights": table("weight"),
+        "rule": FlipRule(
+            table("draw_cutoff"),
+            table("rank_cutoff"),
+            None if None in centres else np.array(centres),
+        ),
+    }
+
+
+def _parse(text: str | bytes) -> _File:
+    try:
+        content = json.loads(text)
+    except ValueError as error:
+        raise ValueError(f"The design is damaged, or is not JSON text: {error}.") from None
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"The design has format_version {version}, newer than the {FORMAT_VERSION} that this "
+            "release reads. Upgrade fairrr-plugins."
+        )
+    try:
+        return _File.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the whole"
+        raise ValueError(
+            f"The design is damaged, or is no FairRR design: {where}: {first['msg']}."
+        ) from None

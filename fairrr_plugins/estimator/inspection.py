@@ -1,0 +1,104 @@
+"""What can be told about a user's learner without fitting it again."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
+
+from fairrr_plugins.core.metrics import Sample
+from fairrr_plugins.estimator.columns import as_frame, take_rows
+from fairrr_plugins.estimator.fitting import final_step
+from fairrr_plugins.estimator.learners import table_encoder
+
+# A linear model is trusted on its own rows when the rarer label has this many per coefficient.
+_ROWS_PER_COEFFICIENT = 10
+_PROBE_ROWS = 400
+_TREES = (
+    DecisionTreeClassifier,
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+)
+
+
+def label_free_steps(estimator: Any) -> int:
+    """How many of a pipeline's first steps are known to ignore the labels."""
+    steps = estimator.steps[:-1] if isinstance(estimator, Pipeline) else []
+    known = [
+        all(_ours(part) and not _needs_labels(part) for part in _parts(step)) for _, step in steps
+    ]
+    return [*known, False].index(False)
+
+
+def is_simple(model: Any, sample: Sample) -> bool:
+    """Whether a fitted model is linear, with few coefficients and no step that learns labels."""
+    last = final_step(model)
+    coefficients = getattr(last, "coef_", None)
+    if coefficients is None:
+        return False
+    others = [p for p in _parts(model) if p is not last and not isinstance(p, Pipeline)]
+    if any(hasattr(part, "transform") and _needs_labels(part) for part in others):
+        return False
+    return bool(coefficients.shape[-1] * _ROWS_PER_COEFFICIENT <= sample.counts.sum(axis=0).min())
+
+
+def fits_in_threads(estimator: Any) -> bool:
+    """Whether the learner uses one core and releases the GIL, so that folds gain from threads."""
+    last = final_step(estimator)
+    return isinstance(last, _TREES) and getattr(last, "n_jobs", None) is None
+
+
+def sees_group(model: Any, X: Any, sample: Sample) -> bool:
+    """Whether the features that reach the fitted classifier spell out every row's group.
+
+    A decision tree learns the groups from half of a few hundred rows each, and must name the rest.
+    That finds a code, indicators, or the column that a group was cut from, under any name.
+    """
+    members = [np.flatnonzero(sample.groups == group) for group in range(sample.n_groups)]
+    rows = np.concatenate([m[:: 1 + len(m) // _PROBE_ROWS] for m in members])
+    features, groups = _features(model, take_rows(X, rows)), sample.groups[rows]
+    if features is None or len(rows) < 4:
+        return False
+    tree = DecisionTreeClassifier(max_leaf_nodes=8 * sample.n_groups, random_state=0)
+    right = tree.fit(features[::2], groups[::2]).predict(features[1::2]) == groups[1::2]
+    return bool(right.mean() >= 0.98)
+
+
+def _features(model: Any, X: Any) -> Any:
+    """X as the last step gets it, in numbers; None if it is no table."""
+    model = getattr(model, "best_estimator_", model)
+    if isinstance(model, Pipeline):
+        for _, step in model.steps[:-1]:
+            X = step.transform(X) if hasattr(step, "transform") else X
+        return _features(model.steps[-1][1], X)
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, dtype=np.float32)
+        indices = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+        return sparse.csr_array((np.nan_to_num(X.data), *indices), shape=X.shape)
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        return np.nan_to_num(X.reshape(len(X), -1).astype(np.float32))
+    return table_encoder().fit_transform(as_frame(X, "X")) if np.ndim(X) == 2 else None
+
+
+def _parts(estimator: Any) -> Iterator[Any]:
+    if hasattr(estimator, "get_params"):
+        yield estimator
+        yield from (part for part in estimator.get_params().values() if hasattr(part, "fit"))
+
+
+def _ours(part: Any) -> bool:
+    """Other packages' tags do not reliably say whether a transformer reads the labels."""
+    return type(part).__module__.startswith(("sklearn.", "fairrr_plugins.estimator."))
+
+
+def _needs_labels(part: Any) -> bool:
+    return hasattr(part, "__sklearn_tags__") and get_tags(part).target_tags.required

@@ -1,0 +1,52 @@
+"""Label differential privacy: randomized response, with noise from a secret key."""
+
+import hashlib
+import secrets
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from fairrr_plugins.core.arrays import Ints, Mask
+from fairrr_plugins.estimator.keys import encode_keys
+from fairrr_plugins.estimator.labels import encode_labels, relabel
+
+Secret = int | str | bytes | None
+
+
+def noise_rate(epsilon: float) -> float:
+    return float(expit(-epsilon))
+
+
+def noise_mask(keys: Ints, epsilon: float, secret: Secret) -> Mask:
+    """Which labels the noise flips: the same for a row whenever its key, ε and the secret are.
+
+    The hash is cryptographic, so known labels tell nothing of other rows' noise. It covers ε,
+    since nested noise would give a label away wherever two releases differ.
+    """
+    keyed = hashlib.blake2b(float(epsilon).hex().encode(), key=_key(secret), digest_size=8)
+
+    def bits(key: np.integer[Any]) -> int:
+        row = keyed.copy()
+        row.update(int(key).to_bytes(8, "little", signed=True))
+        return int.from_bytes(row.digest(), "little")
+
+    return np.fromiter(map(bits, keys), np.uint64, len(keys)) / 2.0**64 < noise_rate(epsilon)
+
+
+def noisy_labels(y: Any, epsilon: float, secret: Secret, key: Any = None) -> Any:
+    """The labels that a fit with this `label_epsilon` and `privacy_random_state` works from."""
+    labels = encode_labels(y)
+    return relabel(y, noise_mask(encode_keys(key, len(labels.favorable)), epsilon, secret), labels)
+
+
+def _key(secret: Secret) -> bytes:
+    if secret is None:
+        return secrets.token_bytes(32)
+    if not isinstance(secret, Integral | str | bytes):
+        raise TypeError(
+            "privacy_random_state must be a secret integer, text or bytes; "
+            f"got a {type(secret).__name__}."
+        )
+    return hashlib.blake2b(secret if isinstance(secret, bytes) else str(secret).encode()).digest()

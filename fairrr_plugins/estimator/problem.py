@@ -1,0 +1,126 @@
+"""A user's call to `fit`, checked and put into the terms of `core`."""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from fairrr_plugins.core.arrays import Floats, Ints
+from fairrr_plugins.core.certificate import SET_ASIDE
+from fairrr_plugins.core.flips import draw
+from fairrr_plugins.core.measuring import Meter
+from fairrr_plugins.core.metrics import Rates, Sample, Target, conditions
+from fairrr_plugins.core.search import Pilot, Rows
+from fairrr_plugins.estimator.binding import BoundLearner
+from fairrr_plugins.estimator.columns import as_weights, check_length, n_rows, take_rows
+from fairrr_plugins.estimator.groups import Groups
+from fairrr_plugins.estimator.keys import encode_keys
+from fairrr_plugins.estimator.labels import Labels, encode_labels
+from fairrr_plugins.estimator.options import Options, Resolved, check_pos_label
+from fairrr_plugins.estimator.privacy import noise_mask, noise_rate
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Under label privacy, `labels` and `sample` hold the noisy labels and nothing holds others."""
+
+    options: Options
+    resolved: Resolved
+    X: Any
+    labels: Labels
+    groups: Groups
+    sample: Sample
+    draws: Floats
+    keyed: bool
+
+    def pilot(self) -> tuple[Pilot, BoundLearner]:
+        options, resolved = self.options, self.resolved
+        learner = BoundLearner(
+            resolved.estimator,
+            self.X,
+            self.labels,
+            self.sample,
+            threshold=options.threshold,
+            cv=options.cv,
+            seed=resolved.seed,
+        )
+        meter = Meter(learner, self.sample, resolved.metric, options.callback)
+        return Pilot(meter, self.draws, self._measured_rows()), learner
+
+    def target(self, pilot: Rates) -> Target:
+        volume = self.options.selection_rate
+        return Target(
+            self.resolved.metric,
+            delta=1.0 if self.options.t is not None else self.resolved.delta or 0.0,
+            ratio=self.options.min_ratio or 1.0,
+            selection_rate=pilot.overall if volume == "original" else cast(float | None, volume),
+        )
+
+    def set_aside(self) -> tuple[Ints, Ints]:
+        """Rows to tune on, and rows to certify on. Exact bounds need the split to be unstratified."""
+        if self.sample.weights is not None:
+            raise ValueError(
+                "confidence cannot be combined with sample_weight: the exact bounds count rows."
+            )
+        order = np.random.default_rng(self.resolved.seed).permutation(len(self.draws))
+        aside, kept = np.split(order, [round(SET_ASIDE * len(order))])
+        return np.sort(kept), np.sort(aside)
+
+    def take(self, rows: Ints) -> "Problem":
+        sample = self.sample.take(rows)
+        labels = replace(self.labels, favorable=sample.labels)
+        part = replace(
+            self, X=take_rows(self.X, rows), labels=labels, sample=sample, draws=self.draws[rows]
+        )
+        part.check_rates(" once confidence has set rows aside")
+        return part
+
+    def check_rates(self, when: str = "") -> None:
+        metric = self.resolved.metric
+        for given in conditions(metric):
+            for group in np.flatnonzero(self.sample.denoise(self.sample.mass) @ given <= 0):
+                label = self.labels.pos_label if given[1] else self.labels.neg_label
+                rows = "rows" if given.all() else f"rows labelled {label!r}"
+                rows += " of positive weight" * (self.sample.weights is not None)
+                rows += " that stand out from the privacy noise" * bool(self.sample.noise)
+                raise ValueError(
+                    f"The {metric} rate of group {self.groups.texts[group]!r} is undefined: it has "
+                    f"no {rows}{when}. Merge it with another group, or choose another metric."
+                )
+
+    def _measured_rows(self) -> Rows:
+        cv = self.options.cv
+        if self.options.search == "bisection" or (isinstance(cv, str) and cv == "in_sample"):
+            return "own"
+        return "auto" if cv is None or isinstance(cv, str) else "unseen"
+
+
+def pose(
+    options: Options,
+    resolved: Resolved,
+    X: Any,
+    y: Any,
+    groups: Groups,
+    sample_weight: Any,
+    key: Any,
+) -> Problem:
+    length = n_rows(X)
+    labels = encode_labels(y, options.pos_label)
+    check_length("y", len(labels.favorable), length)
+    check_pos_label(options, resolved.metric, labels)
+    if len(groups.names) != 2 and (options.t is not None or options.search == "bisection"):
+        raise ValueError(
+            f"{'search=' + repr('bisection') if options.t is None else 't'} needs exactly two groups; "
+            f"got {len(groups.names)}. The default search takes any number."
+        )
+    keys, noise = encode_keys(key, length), 0.0
+    if options.label_epsilon is not None:
+        noised = noise_mask(keys, options.label_epsilon, options.privacy_random_state)
+        labels = replace(labels, favorable=labels.favorable ^ noised)
+        noise = noise_rate(options.label_epsilon)
+    weights = as_weights(sample_weight, length)
+    sample = Sample(groups.codes, labels.favorable, len(groups.names), weights, noise)
+    draws = draw(keys, resolved.seed)
+    problem = Problem(options, resolved, X, labels, groups, sample, draws, key is not None)
+    problem.check_rates()
+    return problem

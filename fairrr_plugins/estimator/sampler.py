@@ -1,0 +1,123 @@
+"""FairRR as a sampler in imbalanced-learn's sense."""
+
+from typing import Any, ClassVar, Self
+
+# Importing it teaches scikit-learn's metadata routing about fit_resample.
+import imblearn.base  # noqa: F401
+
+from fairrr_plugins.core.arrays import Mask
+from fairrr_plugins.estimator.base import TableEstimator
+from fairrr_plugins.estimator.labels import encode_labels, relabel
+
+
+class FairRR(TableEstimator):
+    """Flip a few training labels per group, so that a learner trained on them has a gap of δ.
+
+    There is no `transform`, so test labels cannot be flipped by accident. Later batches of
+    training rows go through `design_.apply`. The labels are fair only for the learner they were
+    tuned for, and probabilities learnt from them are not calibrated.
+
+    Parameters
+    ----------
+    estimator : classifier or pipeline, optional
+        The learner that δ is tuned for. Default: logistic regression for any mixed table.
+    constraints : str or Fairlearn Moment, default="demographic_parity"
+        Or "equal_opportunity", "predictive_equality", "equalized_odds", or Fairlearn's names.
+    delta : float, optional
+        The target gap, largest rate minus smallest. Default: 0, or a Moment's own bound.
+    min_ratio : float, optional
+        The target ratio of the smallest rate to the largest, instead of `delta`.
+    t : float, optional
+        The paper's parameter, instead of a search. Positive t lowers the second group's rate.
+    threshold : float, optional
+        The probability at which decisions are made. Default: the learner's own `predict`.
+    selection_rate : float or "original", optional
+        The overall share of favourable decisions to keep.
+    strategy : {"random", "ranked", "boundary", "weights"}, default="random"
+        Which rows carry the change.
+    search : {"guided", "bisection"}, default="guided"
+        "bisection" is the paper's procedure, in sample.
+    cv : "auto", "in_sample", int, splitter or list of splits, default="auto"
+        Which rows measure the gap. "auto" uses unseen rows unless the learner is linear and small.
+    label_epsilon : float, optional
+        Make the labels ε-differentially private first.
+    privacy_random_state : int, str or bytes, optional
+        The secret behind that noise. Default: a fresh one, which is then forgotten.
+    prot_attr : name or list of names, optional
+        Index levels or columns of X that hold the groups, instead of `sensitive_features`.
+    missing_group : {"error", "ignore", "group"}, default="error"
+        Rows with no group: refuse them, train on them untouched, or make them a group.
+    pos_label : label, optional
+        The favourable label. Default: the greater, unless a guess would change the result.
+    callback : callable, optional
+        Gets `n_fits`, `stage` and `disparity` on one object after each fit. True cancels.
+    random_state : int, NumPy generator or None
+        Seeds the flips, the folds, and a learner whose own seed is unset.
+
+    Attributes
+    ----------
+    design_ : Design
+    estimator_ : a clone of `estimator`, fitted on the relabelled rows
+    flipped_, sample_weight_ : ndarray
+        Per row: whether its label flipped, and the weight to train with.
+    flip_rates_, group_rates_ : DataFrame
+        Designed and actual flips per group and label; each group's rate, with a 95% interval.
+    disparity_before_, disparity_after_ : float
+    converged_, tolerance_ : bool, float
+        Whether `disparity_after_` ≤ δ + `tolerance_`, a quarter of the gap's standard error.
+    sees_group_ : bool
+    n_fits_ : int
+    warnings_ : list of str
+
+    References
+    ----------
+    Zeng, Ward and Cheng, "FairRR: Pre-Processing for Group Fairness through Randomized
+    Response", AISTATS 2024.
+
+    Examples
+    --------
+    >>> from fairrr_plugins.data import load_dataset
+    >>> data = load_dataset("synthetic")
+    >>> sampler = FairRR(delta=0.05, random_state=0)
+    >>> X, y = sampler.fit_resample(data.X, data.y, sensitive_features=data.sensitive_features)
+    >>> sampler.converged_, round(sampler.disparity_after_, 2)
+    (True, 0.05)
+    """
+
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__fit_resample: ClassVar = {"sensitive_features": True}
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        sample_weight: Any = None,
+        key: Any = None,
+    ) -> Self:
+        """Tune the design. `key` is a unique value per row, from which its draw is made."""
+        self._fit(X, y, sensitive_features, sample_weight, key)
+        return self
+
+    def fit_resample(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        sample_weight: Any = None,
+        key: Any = None,
+    ) -> tuple[Any, Any]:
+        """Tune the design, and give X itself with a relabelled copy of y."""
+        if self.strategy == "weights":
+            raise ValueError(
+                "fit_resample cannot return the weights of strategy='weights', and a pipeline "
+                "would lose them. Call fit and train with sample_weight_, or use FairRRClassifier."
+            )
+        favorable = self._fit(X, y, sensitive_features, sample_weight, key)
+        labels = encode_labels(y, self.pos_label)
+        return X, relabel(y, favorable ^ labels.favorable, labels)
+
+    def _fit(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any, key: Any) -> Mask:
+        return self._tune(self._pose(X, y, sensitive_features, sample_weight, key))

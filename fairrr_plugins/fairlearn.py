@@ -1,0 +1,106 @@
+"""FairRR as a mitigator that stands beside Fairlearn's own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from fairrr_plugins.estimator.base import TableEstimator
+from fairrr_plugins.estimator.fitting import decide_rows
+
+__all__ = ["FairRRClassifier"]
+
+
+def _learner_has(method: str) -> Callable[["FairRRClassifier"], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self._learner()), method)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FairRRClassifier(ClassifierMixin, MetaEstimatorMixin, TableEstimator):
+    """A classifier trained on FairRR's labels. It predicts from X alone, and never at random.
+
+    It takes every option of `fairrr_plugins.FairRR` and has its fitted attributes, and these:
+
+    Parameters
+    ----------
+    confidence : float, optional
+        Set 30% of the rows aside, tune below the target on the rest, and test the fitted
+        classifier on them. Only this makes `delta` or `min_ratio` a bound.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    certified_ : bool
+        With `confidence`: whether this classifier's population gap is within the target.
+    certificate_ : Certificate
+        With `confidence`: the `bound` that the test shows, and about how many `rows_needed`.
+
+    Examples
+    --------
+    >>> from fairlearn.metrics import demographic_parity_difference
+    >>> from fairrr_plugins.data import load_dataset
+    >>> data = load_dataset("synthetic")
+    >>> X, y, groups = data.X, data.y, data.sensitive_features
+    >>> model = FairRRClassifier(delta=0.05, random_state=0).fit(X, y, sensitive_features=groups)
+    >>> gap = demographic_parity_difference(y, model.predict(X), sensitive_features=groups)
+    >>> float(round(gap, 2))
+    0.05
+    """
+
+    confidence: float | None = None
+
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__predict: ClassVar = {"sensitive_features": False, "random_state": False}
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        sample_weight: Any = None,
+        key: Any = None,
+    ) -> Self:
+        """Tune the flips and fit the learner on them."""
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        self._fit(X, y, sensitive_features, sample_weight, key)
+        return self
+
+    def _fit(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any, key: Any) -> None:
+        problem = self._pose(X, y, sensitive_features, sample_weight, key, self.confidence)
+        self._tune(problem, self.confidence)
+        self.classes_ = problem.labels.classes
+
+    def predict(self, X: Any, *, sensitive_features: Any = None, random_state: Any = None) -> Any:
+        """The decisions, at `threshold` if set.
+
+        `sensitive_features` and `random_state` are ignored. They are accepted so that this
+        classifier replaces `ThresholdOptimizer` or `ExponentiatedGradient` in place.
+        """
+        check_is_fitted(self)
+        unfavorable, favorable = self.design_.labels
+        decisions = decide_rows(self.estimator_, X, favorable, self.design_.threshold)
+        return np.where(decisions, favorable, unfavorable).astype(self.classes_.dtype)
+
+    @available_if(_learner_has("predict_proba"))
+    def predict_proba(self, X: Any) -> Any:
+        """The learner's probabilities. They estimate the flipped labels, so are not calibrated."""
+        check_is_fitted(self)
+        return self.estimator_.predict_proba(X)
+
+    @available_if(_learner_has("decision_function"))
+    def decision_function(self, X: Any) -> Any:
+        """The learner's decision function."""
+        check_is_fitted(self)
+        return self.estimator_.decision_function(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

@@ -37,6 +37,7 @@ class FairRRApp(App[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark,f1", "help", "Help", key_display="?", tooltip="In plain words"),
+        Binding("ctrl+p", "command_palette", "Commands", priority=True),
         Binding("q", "quit", "Quit"),
     ]
 

@@ -11,6 +11,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 from textual.content import Content
+from textual.style import Style
 
 if TYPE_CHECKING:
     from fairrr_plugins.study.wording import Grid
@@ -51,6 +52,10 @@ def title(name: str, rest: Content | None = None) -> Content:
     return Content.assemble(("FairRR  ", "bold $text-accent"), shown, "  ", rest or "")
 
 
+def clickable(content: Content, action: str) -> Content:
+    return content.stylize(Style.from_meta({"@click": action}))
+
+
 def keys(*hints: tuple[str, str]) -> Content:
     """Name some keys and what they do."""
     parts = (Content.assemble((key, "bold $text-accent"), " ", does) for key, does in hints)
@@ -80,7 +85,7 @@ def definitions(title: str, pairs: Iterable[tuple[str, str]]) -> RenderableType:
 
 
 def heading(title: str) -> Text:
-    return Text(printable(title), "bold blue")
+    return Text(printable(title), "bold cyan")
 
 
 def note(text: str) -> Text:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from textual.containers import Vertical
+from textual.content import Content
 from textual.widgets import Static
 
 from fairrr_plugins.study import wording
@@ -35,11 +36,13 @@ class AuditPane(Pane):
         await proxies.mount(table(wording.proxies_grid(audit)))
 
     async def _draw(self, audit: AuditChange, proxies: Vertical) -> None:
-        findings = text.lines(map(text.plain, wording.audit_lines(audit)))
+        findings = Content("\n\n").join(map(text.plain, wording.audit_lines(audit)))
+        meaning = Static(text.plain(audit.after.meaning), classes="block")
+        details = [table(wording.audit_grid(audit)), table(wording.auditors_grid(audit))]
         await self.show(
             side_by_side(
-                [_bars(audit.after), Static(findings, classes="block")],
-                [proxies, table(wording.audit_grid(audit)), table(wording.auditors_grid(audit))],
+                [_bars(audit.after), meaning, proxies],
+                [*details, Static(findings, classes="block")],
             )
         )
 

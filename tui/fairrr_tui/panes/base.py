@@ -22,6 +22,7 @@ class Pane(VerticalScroll):
     """A tab. It asks the session for what it shows, and only while it is the one in view."""
 
     TITLE: ClassVar[str]
+    HINT: ClassVar[str] = "e exports the table and a report · p shows the code"
     WAITING: ClassVar[str] = "Fitting the learner with and without FairRR…"
 
     class Wanted(Message):

@@ -33,6 +33,7 @@ RATES_OF = {
 
 class ResultPane(Pane):
     TITLE = "Result"
+    HINT = "↓ for more · 2 weighs δ against accuracy · e exports · p shows the code"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("v", "spread", "Seeds", tooltip="Show the spread of the figures over seeds"),
     ]
@@ -113,9 +114,10 @@ def _evidence(result: Result) -> Widget:
 
 def _rate_bars(result: Result, rate: str) -> Bars:
     bars = []
-    for old, new in zip(result.before.groups, result.after.groups, strict=True):
-        for name, tag, group in ((old.name, "before", old), ("", "after", new)):
+    for stage, figures in (("Before", result.before), ("After", result.after)):
+        for place, group in enumerate(figures.groups):
             figure: Figure | None = getattr(group, rate)
             value, shown = (figure.value, f"{figure.value:.1%}") if figure else (0.0, "–")
-            bars.append(Bar(name, value, shown, tag, faint=group is old))
+            tag = "" if place else stage
+            bars.append(Bar(group.name, value, shown, tag, faint=stage == "Before"))
     return Bars(RATES[rate], bars)

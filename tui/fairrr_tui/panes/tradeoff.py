@@ -26,6 +26,7 @@ NOTE = "Estimates are from one fit, on training rows. Measured: on held-out rows
 
 class TradeoffPane(Pane):
     TITLE = "Trade-off"
+    HINT = "← → move δ, and five times as far with Shift. The other tabs follow it."
     WAITING = "Estimating the whole curve from one fit…"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,minus", "screen.move_delta(-1)", "Smaller δ", show=False),
@@ -58,7 +59,7 @@ class TradeoffPane(Pane):
         from fairrr_tui.widgets.plot import CurvePlot
 
         plots = CurvePlot(), CurvePlot()
-        titled = (Vertical(Label(title), plot) for title, plot in zip(TITLES, plots, strict=True))
+        titled = (Vertical(plot, Label(title)) for title, plot in zip(TITLES, plots, strict=True))
         await self.show(
             Static(id="reading"),
             Horizontal(*titled, id="plots"),
@@ -89,9 +90,10 @@ class TradeoffPane(Pane):
 
 def _reading(curve: Curve, delta: float | None, result: Result | None) -> Content:
     shown = "unset" if delta is None else f"{delta:.3f}"
-    dial = Content.from_markup(
-        f"[@click=screen.move_delta(-1)] ◀ [/] [b]δ = {shown}[/] "
-        "[@click=screen.move_delta(1)] ▶ [/]  [$text-muted]← → move δ, and five times as far with Shift[/]"
+    dial = Content.assemble(
+        text.clickable(Content(" ◀ "), "screen.move_delta(-1)"),
+        (f" δ = {shown} ", "bold"),
+        text.clickable(Content(" ▶ "), "screen.move_delta(1)"),
     )
     estimate = Content("the target is not a gap; an arrow key makes it one")
     if delta is not None:

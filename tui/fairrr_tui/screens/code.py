@@ -8,12 +8,15 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.widgets import Button, Static, Tab, Tabs
+from textual.widgets import Button, Static
 
 from fairrr_plugins.study import reproduce
 from fairrr_plugins.study.results import Result
 from fairrr_tui import text
 from fairrr_tui.screens.base import Popup, buttons
+from fairrr_tui.widgets.lines import TabBar
+
+TITLES = ("Command", *(f"Python, {title}" for title in reproduce.TOOLKITS.values()))
 
 
 class CodeDialog(Popup[None]):
@@ -23,6 +26,7 @@ class CodeDialog(Popup[None]):
         Binding("c", "copy", "Copy"),
         Binding("left", "turn(-1)", show=False, priority=True),
         Binding("right", "turn(1)", show=False, priority=True),
+        *(Binding(str(n), f"tab({n})", show=False) for n in range(1, len(TITLES) + 1)),
     ]
 
     def __init__(self, result: Result) -> None:
@@ -31,26 +35,25 @@ class CodeDialog(Popup[None]):
         self._code = ""
 
     def compose(self) -> ComposeResult:
-        toolkits = (Tab(f"Python, {title}", id=name) for name, title in reproduce.TOOLKITS.items())
         with self.box("Reproduce", "← → switch · c copies · Export saves the Python · Esc closes"):
-            tabs = Tabs(Tab("Command", id="command"), *toolkits)
-            tabs.can_focus = False
-            yield tabs
+            yield TabBar(TITLES)
             yield VerticalScroll(Static(id="code"), id="listing")
             yield buttons("Copy", "Close")
 
-    @on(Tabs.TabActivated)
-    def _show(self, event: Tabs.TabActivated) -> None:
-        if event.tab.id == "command":
+    def on_mount(self) -> None:
+        self.action_tab(1)
+
+    def action_tab(self, number: int) -> None:
+        self.query_one(TabBar).active = number
+        if number == 1:
             self._code = reproduce.command(self._result)
         else:
-            self._code = reproduce.python(self._result, str(event.tab.id))
+            self._code = reproduce.python(self._result, list(reproduce.TOOLKITS)[number - 2])
         self.query_one("#code", Static).update(text.plain(self._code))
         self.query_one("#listing").scroll_home()
 
     def action_turn(self, step: int) -> None:
-        tabs = self.query_one(Tabs)
-        (tabs.action_next_tab if step > 0 else tabs.action_previous_tab)()
+        self.action_tab((self.query_one(TabBar).active - 1 + step) % len(TITLES) + 1)
 
     @on(Button.Pressed, "#accept")
     def action_copy(self) -> None:

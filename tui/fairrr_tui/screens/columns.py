@@ -12,12 +12,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
-from textual.widgets import Button, Footer, Input, OptionList, Static
+from textual.widgets import Button, Input, OptionList, Static
 
+from fairrr_plugins.data.names import counted
 from fairrr_plugins.study.settings import Settings
 from fairrr_tui import text
 from fairrr_tui.jobs import JobFailed
 from fairrr_tui.screens.base import Page
+from fairrr_tui.widgets.lines import KeyBar
 from fairrr_tui.widgets.roles import Roles
 from fairrr_tui.widgets.rows import Rows
 from fairrr_tui.widgets.status import StatusLine
@@ -50,7 +52,7 @@ class ColumnsScreen(Page[Settings | None]):
         yield Vertical(id="table")
         yield VerticalScroll(Static(id="said"), id="echo")
         yield StatusLine(self.fairrr.session.jobs)
-        yield Footer(compact=True)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._read)
@@ -131,10 +133,13 @@ class ColumnsScreen(Page[Settings | None]):
             self._say(text.error(str(error)))
             return
         roles.offer_groups(said.groups)
-        ready = text.keys(("r", "runs it."))
-        self._say(text.plain(said.description) + " " + ready, text.warnings(said.notes))
+        count = f"; mind the {counted(len(said.notes), 'note')}" if said.notes else ""
+        self._say(
+            text.plain(said.description), text.warnings(said.notes), title=f"Ready: r runs{count}"
+        )
         if then_run and self.is_active:
             self.dismiss(self._settings)
 
-    def _say(self, *parts: Content) -> None:
+    def _say(self, *parts: Content, title: str = "") -> None:
+        self.query_one("#echo").border_title = title
         self.query_one("#said", Static).update(text.lines(parts).rstrip())

@@ -10,11 +10,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
 from fairrr_plugins.data.catalogue import CATALOGUE, Entry
 from fairrr_tui.screens.base import Page
+from fairrr_tui.widgets.lines import KeyBar
 
 WELCOME = (
     "[b $text-accent]FairRR[/] flips a few training labels, so that your classifier treats groups "
@@ -42,7 +43,7 @@ class HomeScreen(Page[None]):
             yield Static(WELCOME, id="welcome")
             yield OptionList(Option(own), None, *map(_option, CATALOGUE.values()))
             yield Static(id="about")
-        yield Footer()
+        yield KeyBar()
 
     @on(OptionList.OptionHighlighted)
     def _describe(self, event: OptionList.OptionHighlighted) -> None:

@@ -13,7 +13,7 @@ from textual import on
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Footer, Static, Tab, Tabs
+from textual.widgets import Static
 
 from fairrr_plugins.study import wording
 from fairrr_plugins.study.results import Result
@@ -26,6 +26,7 @@ from fairrr_tui.panes.result import ResultPane
 from fairrr_tui.panes.tradeoff import TradeoffPane
 from fairrr_tui.screens.base import Page
 from fairrr_tui.text import one_line, title
+from fairrr_tui.widgets.lines import KeyBar, TabBar
 from fairrr_tui.widgets.status import StatusLine
 
 PANES = (ResultPane, TradeoffPane, FlipsPane, AuditPane, ComparePane)
@@ -52,8 +53,8 @@ class Workbench(Page[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._panes: dict[int, Pane] = {}
-        self._current: Pane | None = None
+        self._panes = [pane(self.fairrr.session) for pane in PANES]
+        self._current = self._panes[0]
 
     @property
     def settings(self) -> Settings:
@@ -61,11 +62,13 @@ class Workbench(Page[None]):
 
     def compose(self) -> ComposeResult:
         yield Static(_title(self.settings), classes="title")
-        tabs = Tabs(*(Tab(f"{n} {pane.TITLE}", id=f"tab-{n}") for n, pane in enumerate(PANES, 1)))
-        tabs.can_focus = False
-        yield tabs
+        yield TabBar([pane.TITLE for pane in PANES])
+        yield from self._panes
         yield StatusLine(self.fairrr.session.jobs, self._hint)
-        yield Footer(compact=True)
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self.action_tab(1)
 
     def commands(self) -> Iterable[SystemCommand]:
         yield from super().commands()
@@ -86,34 +89,26 @@ class Workbench(Page[None]):
             return
         self.fairrr.session.change(settings)
         self.query_one(".title", Static).update(_title(settings), layout=False)
-        for pane in self._panes.values():
+        for pane in self._panes:
             pane.reset()
-        self._load()
-
-    @on(Tabs.TabActivated)
-    async def _turn_to(self, event: Tabs.TabActivated) -> None:
-        number = int(str(event.tab.id).removeprefix("tab-"))
-        if number not in self._panes:
-            self._panes[number] = PANES[number - 1](self.fairrr.session)
-            await self.mount(self._panes[number], before=self.query_one(StatusLine))
-        self._current = self._panes[number]
-        for pane in self._panes.values():
-            pane.display = pane is self._current
-        self.set_focus([self._current, *self._current.query("Rows")][-1])
         self._load()
 
     @on(Pane.Wanted)
     def _load(self) -> None:
-        if self._current is not None:
-            self.run_worker(self._current.load, exclusive=True)
+        self.run_worker(self._current.load, exclusive=True)
 
     def _hint(self) -> str:
         if self.fairrr.session.known("result") is None:
             return ""
-        return "Next: 2 weighs δ against accuracy · e exports · p shows the code"
+        return self._current.HINT
 
     def action_tab(self, number: int) -> None:
-        self.query_one(Tabs).active = f"tab-{number}"
+        self.query_one(TabBar).active = number
+        current = self._current = self._panes[number - 1]
+        for pane in self._panes:
+            pane.display = pane is current
+        self.set_focus([current, *current.query("Rows")][-1])
+        self._load()
 
     def action_move_delta(self, steps: int) -> None:
         position = round((self.settings.delta or 0.0) / DELTA_STEP, 6)

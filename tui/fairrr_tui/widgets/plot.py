@@ -16,7 +16,7 @@ class CurvePlot(PlotWidget, can_focus=False, inherit_bindings=False):
         super().__init__(allow_pan_and_zoom=False)
 
     def on_mount(self) -> None:
-        self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 7
+        self.margin_top, self.margin_bottom, self.margin_left = 1, 1, 7
 
     def draw(self, line: Points, cursor: Points, measured: Points) -> None:
         xs, ys = zip(*line, *cursor, *measured, strict=True)
@@ -24,7 +24,7 @@ class CurvePlot(PlotWidget, can_focus=False, inherit_bindings=False):
         self.clear()
         self.set_xlimits(0, max(*xs, 0.01) * 1.02)
         self.set_ylimits(min(ys) - margin, max(ys) + margin)
-        self.plot(*zip(*line, strict=True), line_style="blue", hires_mode=HiResMode.BRAILLE)
+        self.plot(*zip(*line, strict=True), line_style="cyan", hires_mode=HiResMode.BRAILLE)
         for points, marker, style in ((cursor, "◆", "bold yellow"), (measured, "●", "green")):
             for x, y in points:
                 self.scatter([x], [y], marker=marker, marker_style=style)

@@ -18,6 +18,7 @@ from fairrr_tui.widgets.controls import Checklist, Menu
 if TYPE_CHECKING:
     from fairrr_tui.outline import Outline
 
+MANY_GROUPS = 12  # A number with more values than this is likelier a quantity than a code.
 EVERY_GROUP = {"": "all groups"}
 
 
@@ -39,6 +40,8 @@ class Roles(Vertical):
         self.favorable = Checklist("2 Favourable", id="favorable")
         self.sensitive = Checklist("3 Groups", id="sensitive")
         self.drop = Checklist("4 Leave out", id="drop")
+        self.label.border_subtitle = self.sensitive.border_subtitle = "values"
+        self.drop.border_subtitle, self.favorable.border_subtitle = "values", "rows"
         self._initial = outline.choice
 
     def compose(self) -> ComposeResult:
@@ -104,6 +107,7 @@ class Roles(Vertical):
         elif event.control is self.sensitive:
             self._regroup()
             await self._offer_cuts()
+            self._ask_for_cut()
         self.post_message(self.Changed())
 
     @on(Input.Changed)
@@ -118,6 +122,12 @@ class Roles(Vertical):
         if event.select.has_focus_within and (event.value or None) != self._privileged:
             self._privileged = str(event.value) or None
             self.post_message(self.Changed())
+
+    def _ask_for_cut(self) -> None:
+        for box in self.query(Input):
+            name = str(box.name)
+            if self._columns[name].distinct > MANY_GROUPS and not box.value:
+                box.focus()
 
     def _regroup(self) -> None:
         self._privileged = None

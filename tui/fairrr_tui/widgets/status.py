@@ -32,7 +32,7 @@ class StatusLine(Widget):
     def _line(self) -> Content:
         if self._jobs.pending:
             return _describe(self._jobs.pending[0])
-        return Content.styled(self._hint(), "$text-muted")
+        return Content.styled(self._hint(), "dim")
 
     def _tick(self) -> None:
         if (line := self._line()) != self._shown:

@@ -39,7 +39,7 @@ class Tile(Static):
         self.show(value, detail)
 
     def show(self, value: str, detail: str) -> None:
-        self.update(Content.assemble((value, "bold"), "\n", (detail, "$text-muted")))
+        self.update(Content.assemble((value, "bold"), "\n", (detail, "dim")))
 
     async def on_click(self) -> None:
         if self._tab:

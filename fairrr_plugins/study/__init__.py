@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from fairrr_plugins.study.comparison import compare
     from fairrr_plugins.study.curve import tradeoff_curve
     from fairrr_plugins.study.experiment import run
+    from fairrr_plugins.study.models import make_learner
 
-__all__ = ["Settings", "check", "compare", "run", "tradeoff_curve"]
+__all__ = ["Settings", "check", "compare", "make_learner", "run", "tradeoff_curve"]
 
 _HOMES = {
     "check": "checking",
     "compare": "comparison",
+    "make_learner": "models",
     "run": "experiment",
     "tradeoff_curve": "curve",
 }

@@ -8,7 +8,6 @@ label noise of a known rate can be taken out of the counts.
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from fairlearn.metrics import (
     MetricFrame,
     false_positive_rate,
@@ -18,17 +17,13 @@ from fairlearn.metrics import (
 from sklearn.metrics import accuracy_score, f1_score
 
 from fairrr_plugins.core.intervals import gap_interval, rate_interval, ratio_interval
-from fairrr_plugins.study.results import CONFIDENCE, TINY, Figure, Figures, GroupFigures
+from fairrr_plugins.core.metrics import METRICS, share
+from fairrr_plugins.estimator.advice import small_groups
+from fairrr_plugins.study.results import CONFIDENCE, Figure, Figures, GroupFigures
 from fairrr_plugins.study.scores import auc, calibration
 
-
-_TOOLKIT_RATES = {"all": selection_rate, "tpr": true_positive_rate, "fpr": false_positive_rate}
-_COMPARED = {
-    "demographic_parity": ("all",),
-    "equal_opportunity": ("tpr",),
-    "predictive_equality": ("fpr",),
-    "equalized_odds": ("tpr", "fpr"),
-}
+#: Fairlearn's function for each rate, under the labels that the rate conditions on.
+RATES = {(0, 1): selection_rate, (1,): true_positive_rate, (0,): false_positive_rate}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +72,8 @@ def measure(
     """Measure boolean `decisions`, and the `scores` behind them if there are any."""
     counts = truth.count(decisions)
     rates = _group_rates(counts, truth)
-    compared = [rates[name] for name in _COMPARED[metric]]
-    tiny = np.min([rate.trials for rate in compared], axis=0) < TINY
+    compared = [rates[labels] for labels in METRICS[metric]]
+    tiny = small_groups(np.min([rate.trials for rate in compared], axis=0), delta=0.0)
     everyone = np.ones_like(tiny)
     kept = truth.codes >= 0
     area, error, bins = None, None, ()
@@ -125,7 +120,7 @@ def label_gap(truth: Truth, weights: np.ndarray | None = None) -> Figure:
         np.bincount(truth.codes[kept], each[kept], len(truth.names))
         for each in (weights, weights * truth.labels, weights**2)
     )
-    rates = _Rates(_divide(favorable, total), _divide(total**2, squares))
+    rates = _Rates(share(favorable, total), share(total**2, squares))
     return _gap([rates], rates.trials > 0) or Figure(0.0, 0.0, 1.0)
 
 
@@ -133,26 +128,28 @@ def _cells(counts: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray, np
     """Lay counts out as one weighted row for each label and decision."""
     clean = np.clip(truth.unmix @ counts, 0, None)
     # Clipping must not change how many rows got each decision, which is known exactly.
-    clean *= _divide(counts.sum(axis=-2, keepdims=True), clean.sum(axis=-2, keepdims=True))
+    clean *= share(counts.sum(axis=-2, keepdims=True), clean.sum(axis=-2, keepdims=True))
     *_, labels, decisions = np.indices(counts.shape)
     return labels.ravel(), decisions.ravel(), clean.ravel()
 
 
-def _group_rates(counts: np.ndarray, truth: Truth) -> dict[str, _Rates]:
+def _group_rates(counts: np.ndarray, truth: Truth) -> dict[tuple[int, ...], _Rates]:
     present = np.flatnonzero(counts.sum(axis=(1, 2)))
     labels, decisions, weights = _cells(counts[present], truth)
-    by_group: pd.DataFrame = MetricFrame(
-        metrics=_TOOLKIT_RATES,
+    metrics = {function.__name__: function for function in RATES.values()}
+    by_group = MetricFrame(
+        metrics=metrics,
         y_true=labels,
         y_pred=decisions,
         sensitive_features=present.repeat(4),
-        sample_params={name: {"sample_weight": weights} for name in _TOOLKIT_RATES},
+        sample_params={name: {"sample_weight": weights} for name in metrics},
     ).by_group.reindex(range(len(counts)), fill_value=0.0)
-    values = {name: by_group[name].to_numpy(float) for name in _TOOLKIT_RATES}
     return {
-        "all": _Rates(values["all"], counts.sum(axis=(1, 2))),
-        "fpr": _Rates(values["fpr"], _trials(counts, truth, 0)),
-        "tpr": _Rates(values["tpr"], _trials(counts, truth, 1)),
+        given: _Rates(
+            by_group[function.__name__].to_numpy(float),
+            _trials(counts, truth, *given) if len(given) == 1 else counts.sum(axis=(1, 2)),
+        )
+        for given, function in RATES.items()
     }
 
 
@@ -165,11 +162,11 @@ def _trials(counts: np.ndarray, truth: Truth, label: int) -> np.ndarray:
     total = np.clip(clean.sum(axis=-1), 0, None)
     rate = (np.clip(clean[..., 1], 0, total) + 1) / (total + 2)
     spread = squares[..., 1] * (1 - rate) ** 2 + squares[..., 0] * rate**2
-    return np.minimum(total, _divide(rate * (1 - rate) * total**2, spread))
+    return np.minimum(total, share(rate * (1 - rate) * total**2, spread))
 
 
 def _groups(
-    counts: np.ndarray, rates: dict[str, _Rates], tiny: np.ndarray, truth: Truth
+    counts: np.ndarray, rates: dict[tuple[int, ...], _Rates], tiny: np.ndarray, truth: Truth
 ) -> tuple[GroupFigures, ...]:
     return tuple(
         GroupFigures(
@@ -177,9 +174,9 @@ def _groups(
             rows=int(counts[index].sum()),
             tiny=bool(tiny[index]),
             label_rate=_denoised(counts[index, 1].sum(), counts[index].sum(), truth.noise),
-            selection_rate=rates["all"].figure(index),
-            false_negative_rate=rates["tpr"].figure(index, complement=True),
-            false_positive_rate=rates["fpr"].figure(index),
+            selection_rate=rates[0, 1].figure(index),
+            false_negative_rate=rates[(1,)].figure(index, complement=True),
+            false_positive_rate=rates[(0,)].figure(index),
         )
         for index, name in enumerate(truth.names)
     )
@@ -239,9 +236,9 @@ def _f1(pooled: np.ndarray, truth: Truth) -> Figure | None:
         return None
     value = float(f1_score(labels, decisions, sample_weight=weights))
     # F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a binomial share.
-    worth = _divide(_trials(pooled, truth, 1), weights[2:].sum()) if truth.noise else 1.0
-    share = _rate(value / (2 - value), max(involved * worth, 1.0))
-    return Figure(value, 2 * share.low / (1 + share.low), 2 * share.high / (1 + share.high))
+    worth = share(_trials(pooled, truth, 1), weights[2:].sum()) if truth.noise else 1.0
+    overlap = _rate(value / (2 - value), max(involved * worth, 1.0))
+    return Figure(value, 2 * overlap.low / (1 + overlap.low), 2 * overlap.high / (1 + overlap.high))
 
 
 def _rate(value: float, trials: float) -> Figure:
@@ -254,7 +251,3 @@ def _denoised(successes: int, trials: int, noise: float) -> Figure | None:
         return None
     seen = np.array([successes / trials, *rate_interval(successes, trials, CONFIDENCE)])
     return Figure(*np.clip((seen - noise) / (1 - 2 * noise), 0, 1).tolist())
-
-
-def _divide(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)

@@ -7,6 +7,7 @@ from typing import Any
 
 from sklearn.base import clone
 
+from fairrr_plugins.estimator.fitting import seeded_clone
 from fairrr_plugins.estimator.learners import LEARNERS
 from fairrr_plugins.study.settings import MODELS, Settings
 
@@ -16,8 +17,25 @@ _OPTIONS = (
 )
 
 
-def make_learner(model: str) -> Any:
-    """Return an unfitted learner for a built-in name or `package.module:factory`."""
+def make_learner(model: str, seed: int | None = None) -> Any:
+    """Make the unfitted learner that `--model` names.
+
+    Parameters
+    ----------
+    model : str
+        A built-in name, or `package.module:factory`, which may be in the current folder.
+    seed : int, optional
+        Given to every `random_state` that the learner leaves unset.
+
+    Examples
+    --------
+    >>> make_learner("forest", seed=3)[-1]
+    RandomForestClassifier(random_state=3)
+    """
+    return seeded_clone(_load(model), seed)
+
+
+def _load(model: str) -> Any:
     if model in LEARNERS:
         return LEARNERS[model]()
     module, _, attribute = model.partition(":")
@@ -40,6 +58,14 @@ def make_learner(model: str) -> Any:
         raise ValueError(f"Cannot load model {model}: {type(error).__name__}: {error}") from error
 
 
+def model_file(model: str) -> str | None:
+    """The file of a user's own model, if the settings name one."""
+    if model in LEARNERS:
+        return None
+    make_learner(model)
+    return sys.modules[model.partition(":")[0]].__file__
+
+
 def learner_title(model: str) -> str:
     """Name the learner for a reader."""
     return MODELS.get(model, model)
@@ -48,7 +74,7 @@ def learner_title(model: str) -> str:
 def estimator_options(settings: Settings) -> dict[str, Any]:
     """Return the keyword options of `FairRR` that the settings change from their defaults.
 
-    `confidence`, `pos_label` and the privacy secret are left to the caller.
+    `confidence` and the privacy secret are left to the caller.
     """
     defaults = Settings()
     changed = [name for name in _OPTIONS if getattr(settings, name) != getattr(defaults, name)]

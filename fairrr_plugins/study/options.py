@@ -44,7 +44,7 @@ _OPTIONS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "threshold": (float, "P", "Decide favourably from this probability up."),
         "strategy": (str, "NAME", f"{', '.join(STRATEGIES)}. The first is the default."),
         "search": (str, "NAME", "guided (default), or the paper's bisection."),
-        "cv": (str, "FOLDS", "Rows that measure the gap in tuning: auto, none or a fold count."),
+        "cv": (str, "FOLDS", "Rows that measure the gap in tuning: auto, in_sample or N folds."),
         "seed": (int, "N", "Decides the split and the flips. Default: 0."),
         "test_size": (float, "SHARE", "The share of rows held out. Default: 0.2."),
     },
@@ -148,14 +148,14 @@ def settings_from(values: dict[str, Any]) -> Settings:
     return Settings(read=ReadOptions(**reading), choice=choice, **given)
 
 
-def parse_cv(text: str) -> int | str | None:
+def parse_cv(text: str) -> int | str:
     """Read the value of `--cv`."""
-    word = text.strip().casefold()
+    word = text.strip().casefold().replace("-", "_")
     if word.isdecimal() and int(word) >= 2:
         return int(word)
-    if word in ("auto", "none"):
-        return "auto" if word == "auto" else None
-    raise ValueError(f"--cv must be auto, none or at least 2 folds; got {text!r}.")
+    if word in ("auto", "in_sample"):
+        return word
+    raise ValueError(f"--cv must be auto, in_sample or at least 2 folds; got {text!r}.")
 
 
 def parse_selection_rate(text: str) -> float | str:

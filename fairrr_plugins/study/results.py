@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 Status = Literal["holds", "within noise", "misses", "no target"]
 
 CONFIDENCE = 0.95
-TINY = 100  # Below this many rows, a rate's interval can reach 0.1 on either side.
 
 
 @dataclass(frozen=True)
@@ -203,11 +202,15 @@ class Result:
 
 @dataclass(frozen=True)
 class Check:
-    """The evidence for decisions that the user already has, on all rows of the table."""
+    """The evidence for decisions that the user already has, on all rows of the table.
+
+    `prediction` says in words how the column was read, and `arguments` as options and values.
+    """
 
     settings: Settings
     source: Source
     prediction: str
+    arguments: tuple[tuple[str, str | None], ...]
     verdict: Verdict
     figures: Figures
     constant: Figures
@@ -263,3 +266,14 @@ class Spread:
     """The same settings under several seeds, each with its own split and flips."""
 
     results: tuple[Result, ...]
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What a saved design did to a later batch."""
+
+    rows: int
+    flipped: int
+    flips: tuple[FlipRate, ...]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]

@@ -77,7 +77,7 @@ missing_group, label_epsilon
     t: float | None = None
     strategy: str = "random"
     search: str = "guided"
-    cv: int | str | None = "auto"
+    cv: int | str = "auto"
     threshold: float | None = None
     selection_rate: float | str | None = None
     confidence: float | None = None

@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator
 
-from fairrr_plugins.study.results import TINY, Figure, Figures, Verdict
+from fairrr_plugins.data.names import listed
+from fairrr_plugins.study.results import Figure, Figures, Verdict
 from fairrr_plugins.study.settings import Settings
 
 NEAR_CONSTANT = 0.02
+SHORT_SECRET = 16
 
 
 def judge(figures: Figures, delta: float | None, min_ratio: float | None, rows: str) -> Verdict:
     """Compare the gap with `delta`, or the ratio with `min_ratio`. `rows` says which they are."""
+    verdict = _judge(figures, delta, min_ratio, rows)
+    if verdict.status == "holds" or not (rest := figures.large_group_disparity):
+        return verdict
+    text = f"{verdict.text} Without the groups that have few rows, the gap is {_against(rest)}."
+    return Verdict(verdict.status, text)
+
+
+def _judge(figures: Figures, delta: float | None, min_ratio: float | None, rows: str) -> Verdict:
     figure = figures.disparity if min_ratio is None else figures.ratio
     if figure is None:
         what = "gap" if min_ratio is None else "ratio"
@@ -44,15 +54,25 @@ def _verdict(target: str, found: str, rows: str, miss: float, best: float, worst
     return Verdict("misses", f"{opening} The miss is larger than sampling noise.")
 
 
-def cautions(figures: Figures, constant: Figures, kind: str) -> Iterator[str]:
-    """Yield what limits these figures. `kind` names the rows, as in "held-out rows"."""
-    if tiny := [f"{group.name} ({group.rows:,})" for group in figures.groups if group.tiny]:
-        rest = figures.large_group_disparity
-        yield (
-            f"Fewer than {TINY} {kind} stand behind the rate of: {', '.join(tiny)}. "
-            "In brackets is each group's size; go by its interval."
-            + (f" Among the other groups the gap is {_against(rest)}." if rest else "")
-        )
+def unmeasured(figures: Figures, metric: str, kind: str) -> Iterator[str]:
+    """Yield a warning for groups that the gap leaves out, having no rows to give a rate."""
+    needed = {
+        "demographic_parity": ("selection_rate",),
+        "equal_opportunity": ("false_negative_rate",),
+        "predictive_equality": ("false_positive_rate",),
+    }.get(metric, ("false_negative_rate", "false_positive_rate"))
+    if names := [g.name for g in figures.groups if any(getattr(g, n) is None for n in needed)]:
+        yield f"The {kind} give no rate for {listed(names)}, so the gap does not cover them."
+
+
+def tiny_groups(figures: Figures) -> Iterator[str]:
+    """Yield a warning that names the groups with too few rows."""
+    if names := [group.name for group in figures.groups if group.tiny]:
+        yield f"Too few rows to pin the rate down: {listed(names, 12)}. Go by their intervals."
+
+
+def near_constant(figures: Figures, constant: Figures, kind: str) -> Iterator[str]:
+    """Yield a warning if deciding alike for everyone would do about as well."""
     share = figures.selection_rate.value
     if min(share, 1 - share) < NEAR_CONSTANT:
         yield (
@@ -102,3 +122,10 @@ def privacy_notes(settings: Settings) -> Iterator[str]:
             "No privacy secret was given, so the noise cannot be drawn again: "
             "another run on this table gives other figures and spends ε a second time."
         )
+    elif len(settings.privacy_random_state) < SHORT_SECRET:
+        yield (
+            f"The privacy secret has under {SHORT_SECRET} characters. "
+            "Anyone who guesses it can undo the noise."
+        )
+    if settings.privacy_random_state is not None and not settings.key:
+        yield "Without --key the noise goes by position: use this secret for this table only."

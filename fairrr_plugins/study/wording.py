@@ -9,7 +9,16 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING
 
-from fairrr_plugins.study.results import Check, Curve, Figure, Figures, Result, Spread
+from fairrr_plugins.study.results import (
+    Applied,
+    Check,
+    Curve,
+    Figure,
+    Figures,
+    FlipRate,
+    Result,
+    Spread,
+)
 from fairrr_plugins.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -77,7 +86,7 @@ def headline(result: Result) -> str:
 def facts(result: Result | Check) -> tuple[tuple[str, str], ...]:
     """What the figures hold for, as (name, text) pairs."""
     settings, source = result.settings, result.source
-    common = (("Data", f"{source.name}, {source.rows:,} rows"), ("Columns", source.description))
+    common = (("Data", source.name), ("Columns", source.description))
     if isinstance(result, Check):
         metric = settings.metric.replace("_", " ")
         return (*common, ("Metric", metric), ("Decisions", result.prediction))
@@ -128,7 +137,8 @@ def _certificate(result: Result) -> str:
     return f"FAILED: {shown}" + (f". It needs about {needed:,} rows" if needed else "")
 
 
-def _stages(result: Result | Check) -> dict[str, Figures]:
+def stages(result: Result | Check) -> dict[str, Figures]:
+    """The sets of decisions that a result compares, by title."""
     if isinstance(result, Check):
         return {"Decisions": result.figures}
     return {"Before": result.before, "After": result.after}
@@ -136,22 +146,22 @@ def _stages(result: Result | Check) -> dict[str, Figures]:
 
 def figures_grid(result: Result | Check, intervals: bool = True) -> Grid:
     """Every overall figure, beside that of a constant decision."""
-    stages = _stages(result)
+    shown = stages(result)
     rows = tuple(
         (
             title,
-            *(number(getattr(figures, name), intervals) for figures in stages.values()),
+            *(number(getattr(figures, name), intervals) for figures in shown.values()),
             number(getattr(result.constant, name), False),
         )
         for name, title in _FIGURES.items()
-        if any(getattr(figures, name) for figures in stages.values())
+        if any(getattr(figures, name) for figures in shown.values())
     )
     who = "everyone" if result.constant.selection_rate.value else "no one"
     note = f"Constant: {who} is selected." + " In brackets: 95% intervals." * intervals
     if isinstance(result, Result) and result.flipped and result.after.calibration_error:
         note += " Probabilities learnt from flipped labels are not calibrated."
     title = "Decisions on all rows" if isinstance(result, Check) else "Predictions on held-out rows"
-    return Grid(title, ("", *stages, "Constant"), rows, note)
+    return Grid(title, ("", *shown, "Constant"), rows, note)
 
 
 def _names(figures: Figures) -> tuple[list[str], str]:
@@ -189,16 +199,16 @@ def groups_grid(result: Result | Check, intervals: bool = True) -> Grid:
 
 def errors_grid(result: Result | Check, intervals: bool = True) -> Grid:
     """Each group's two error rates."""
-    stages = _stages(result)
-    names, note = _names(list(stages.values())[-1])
+    shown = stages(result)
+    names, note = _names(list(shown.values())[-1])
     errors = {"Missed": "false_negative_rate", "Wrongly selected": "false_positive_rate"}
     rows = tuple(
-        (name, error, *(number(getattr(s.groups[index], rate), intervals) for s in stages.values()))
+        (name, error, *(number(getattr(s.groups[index], rate), intervals) for s in shown.values()))
         for error, rate in errors.items()
         for index, name in enumerate(names)
     )
     note = f"Missed: the false negative rate. Wrongly selected: the false positive rate. {note}"
-    return Grid("Errors by group", ("Group", "Error", *stages), rows, note.strip(), 2)
+    return Grid("Errors by group", ("Group", "Error", *shown), rows, note.strip(), 2)
 
 
 def labels_grid(result: Result | Check, intervals: bool = True) -> Grid:
@@ -214,20 +224,29 @@ def labels_grid(result: Result | Check, intervals: bool = True) -> Grid:
 
 def flips_grid(result: Result) -> Grid:
     """The flip rates for each group and label, as designed and as drawn."""
-    weighted = result.settings.strategy == "weights"
+    note = (
+        f"{len(result.flipped):,} of {result.train_rows:,} training labels flipped. "
+        "They are tuned for this learner: another may miss the target."
+    )
+    return _flip_rates(result.flips, note)
+
+
+def applied_grid(applied: Applied) -> Grid:
+    """The flip rates in a later batch."""
+    return _flip_rates(applied.flips, f"{applied.flipped:,} of {applied.rows:,} labels flipped.")
+
+
+def _flip_rates(cells: tuple[FlipRate, ...], note: str) -> Grid:
+    weighted = any(cell.weight != 1 for cell in cells)
     rows = tuple(
         (
             *(cell.group, cell.label, f"{cell.rows:,}", f"{cell.flipped:,}"),
             *(f"{cell.designed:.1%}", f"{cell.actual:.1%}"),
             *[f"{cell.weight:.3f}"] * weighted,
         )
-        for cell in result.flips
+        for cell in cells
     )
     columns = ("Group", "Label", "Rows", "Flipped", "Designed", "Actual", *["Weight"] * weighted)
-    note = (
-        f"{len(result.flipped):,} of {result.train_rows:,} training labels flipped. "
-        "They are tuned for this learner: another may miss the target."
-    )
     return Grid("Flips", columns, rows, note, 2)
 
 
@@ -264,6 +283,14 @@ def audit_lines(audit: AuditChange) -> tuple[str, ...]:
     return tuple(line for line in (*lines, audit.explanation, *final.notes) if line)
 
 
+def audit_section(audit: AuditChange | None) -> tuple[Grid | str, ...]:
+    """The audit's table, its sentences and any proxies, in reading order."""
+    if audit is None:
+        return ()
+    proxies = (proxies_grid(audit),) if audit.after.proxies else ()
+    return (audit_grid(audit), *audit_lines(audit), *proxies)
+
+
 def auditors_grid(audit: AuditChange) -> Grid:
     """Each auditor's best attempt at the group."""
     rows = tuple(
@@ -287,8 +314,11 @@ def spread_grid(spread: Spread) -> Grid:
     """Means and standard deviations over the seeds."""
     results = spread.results
     rows = [
-        (title, *(_mean([getattr(_stages(r)[stage], name) for r in results]) for stage in stages))
-        for stages in [("Before", "After")]
+        (
+            title,
+            _mean([getattr(result.before, name) for result in results]),
+            _mean([getattr(result.after, name) for result in results]),
+        )
         for name, title in _FIGURES.items()
         if getattr(results[0].after, name)
     ]

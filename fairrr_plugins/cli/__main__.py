@@ -1,0 +1,3 @@
+from fairrr_plugins.cli import main
+
+main()

@@ -1,0 +1,158 @@
+"""The subcommands other than `run`. Each calls the study layer and prints what it returns."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from fairrr_plugins.cli import output
+from fairrr_plugins.data.atomic import atomic_write, check_writable
+from fairrr_plugins.data.catalogue import CATALOGUE
+from fairrr_plugins.study import records, wording
+from fairrr_plugins.study.options import flag
+from fairrr_plugins.study.settings import Settings
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def is_folder(settings: Settings, scheduler: str | None) -> bool:
+    """Whether DATA is a folder, which goes to Dask. Nothing else takes a scheduler."""
+    folder = bool(settings.data) and settings.data not in CATALOGUE
+    folder = folder and Path(settings.data).expanduser().is_dir()
+    if scheduler and not folder:
+        raise ValueError(f"--scheduler needs a folder of Parquet files; got {settings.data!r}.")
+    return folder
+
+
+def refuse_for_folder(options: dict[str, Any]) -> None:
+    """Refuse the options that were given but need the table in memory."""
+    if given := [flag(name) for name, value in options.items() if value]:
+        raise ValueError(f"{' and '.join(given)} cannot be used on a folder; name one file.")
+
+
+def datasets_command(as_json: bool) -> None:
+    entries = CATALOGUE.values()
+    if as_json:
+        listed = [asdict(entry) for entry in entries]
+        output.show_json({"format_version": records.FORMAT_VERSION, "datasets": listed})
+        return
+    rows = tuple(
+        (
+            entry.name,
+            entry.title,
+            f"{entry.choice.label} ({', '.join(entry.choice.favorable)})",
+            ", ".join(entry.choice.sensitive),
+            "yes" if entry.offline else "no",
+        )
+        for entry in entries
+    )
+    columns = ("Name", "What it holds", "Label (favourable)", "Groups", "Offline")
+    note = "The others are downloaded once, to your cache folder or FAIRRR_DATA_HOME."
+    output.show(wording.Grid("Data sets", columns, rows, note, len(columns)))
+
+
+def check_command(
+    settings: Settings,
+    prediction: str,
+    options: dict[str, Any],
+    *,
+    as_json: bool,
+    report: Path | None,
+) -> None:
+    from fairrr_plugins.study.checking import check
+
+    if report:
+        check_writable(report, inputs=[settings.data])
+    with output.progress() as callback:
+        result = check(settings, prediction, callback=callback, **options)
+    if as_json:
+        output.show_json(records.check_record(result))
+    else:
+        output.show_facts(wording.facts(result))
+        output.show(*wording.evidence(result), *wording.audit_section(result.audit), "")
+        output.show_verdict(result.verdict)
+    output.tell_cautions(result.notes, result.warnings)
+    if report:
+        from fairrr_plugins.study.report import write_report
+
+        write_report(result, report)
+        output.tell(f"Wrote the report to {report}.")
+
+
+def audit_command(settings: Settings, auditors: list[str], *, proxies: bool, as_json: bool) -> None:
+    from fairrr_plugins.study.auditing import audit_table
+    from fairrr_plugins.study.models import make_learner
+    from fairrr_plugins.study.sample import load_sample
+    from fairrr_plugins.study.verdict import privacy_notes
+
+    with output.progress() as callback:
+        chosen = {name: make_learner(name) if ":" in name else name for name in auditors}
+        sample = load_sample(settings)
+        options = {"auditors": chosen} if chosen else {}
+        audit = audit_table(sample, settings, proxies=proxies, callback=callback, **options)  # type: ignore[arg-type]
+    source = sample.source()
+    if as_json:
+        output.show_json(records.audit_record(settings, source, audit))
+    else:
+        output.show_facts((("Data", source.name), ("Columns", source.description)))
+        output.show(wording.auditors_grid(audit), *wording.audit_section(audit))
+    output.tell_cautions((*sample.dataset.notes, *privacy_notes(settings)), ())
+
+
+def compare_command(
+    settings: Settings,
+    methods: list[str] | None,
+    *,
+    extra: Path | None,
+    seeds: int,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    from fairrr_plugins.study.comparison import compare
+
+    if plot:
+        check_writable(plot, inputs=[settings.data, extra])
+        if plot.suffix.lower() not in _PLOT_SUFFIXES:
+            raise ValueError(f"--plot must end in {', '.join(_PLOT_SUFFIXES)}; got {plot}.")
+    with output.progress() as callback:
+        comparison = compare(settings, methods, extra=extra, seeds=seeds, callback=callback)
+    if as_json:
+        head = {"format_version": records.FORMAT_VERSION}
+        output.show_json(
+            {**head, **comparison.to_dict(), "settings": records.settings_record(settings)}
+        )
+    else:
+        output.show_facts((("Data", settings.data), ("Target", wording.target(settings))))
+        output.show(comparison.grid())
+    output.tell_cautions((), comparison.warnings)
+    if plot:
+        with atomic_write(plot, inputs=[settings.data, extra]) as scratch:
+            comparison.plot().savefig(scratch, format=plot.suffix[1:].lower())
+        output.tell(f"Wrote the plot to {plot}.")
+
+
+def apply_command(
+    design: Path,
+    settings: Settings,
+    *,
+    out: Path,
+    score: str | None,
+    scheduler: str | None,
+    mark: bool,
+    as_json: bool,
+) -> int:
+    if is_folder(settings, scheduler):
+        from fairrr_plugins.cli.distributed import apply_folder
+
+        refuse_for_folder({"mark": mark, "json": as_json})
+        return apply_folder(design, settings, out=out, score=score, scheduler=scheduler)
+    from fairrr_plugins.study.applying import apply_saved
+
+    with output.progress() as callback:
+        applied = apply_saved(design, settings, out, score=score, mark=mark, callback=callback)
+    if as_json:
+        output.show_json({"format_version": records.FORMAT_VERSION, **asdict(applied)})
+    else:
+        output.show(wording.applied_grid(applied))
+    output.tell_cautions(applied.notes, applied.warnings)
+    output.tell(f"Wrote the relabelled table to {out}.")
+    return 0

@@ -1,0 +1,106 @@
+"""What each δ costs in accuracy and flips."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fairrr_plugins.estimator.curve import estimate_curve
+from fairrr_plugins.study.cache import Cache
+from fairrr_plugins.study.experiment import run
+from fairrr_plugins.study.mitigation import make_mitigator
+from fairrr_plugins.study.models import make_learner
+from fairrr_plugins.study.results import Curve, Point, Result
+from fairrr_plugins.study.sample import load_sample
+from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.watch import (
+    Callback,
+    announce,
+    collected_warnings,
+    learner_errors,
+    prefixed,
+)
+
+_DELTAS = np.r_[0:100:5, 100:300:10, 300:1001:50] / 1000
+
+
+def tradeoff_curve(
+    settings: Settings | str,
+    *,
+    deltas: Iterable[float] | None = None,
+    measure: Iterable[float] = (),
+    cache: Cache | None = None,
+    callback: Callback | None = None,
+    **changes: Any,
+) -> Curve:
+    """Estimate accuracy and flips against δ from one pilot fit, and measure some points.
+
+    Parameters
+    ----------
+    settings : Settings or str
+        As in `run`. Their own `delta`, `min_ratio`, `t` and `confidence` play no part.
+    deltas : iterable of float, optional
+        Where to estimate. Unset: from 0 to the learner's own gap.
+    measure : iterable of float, optional
+        Where to also do a whole run and measure it on held-out rows.
+    cache, callback, **changes
+        As in `run`.
+
+    Returns
+    -------
+    Curve
+
+    Examples
+    --------
+    >>> curve = tradeoff_curve("synthetic", measure=[0.05])
+    >>> curve.at(0.0).flip_share > curve.at(0.1).flip_share
+    True
+    >>> curve.measured[0].delta
+    0.05
+    """
+    settings, cache = Settings.of(settings, **changes), cache or Cache()
+    free = replace(settings, delta=None, min_ratio=None, t=None, confidence=None)
+    runs = [replace(free, delta=delta) for delta in measure]
+    asked = None if deltas is None else sorted({replace(free, delta=d).delta or 0 for d in deltas})
+    if asked == []:
+        raise ValueError("deltas must hold at least one value; got none.")
+    estimated, warnings = _estimate(free, asked, cache, callback)
+    results = [
+        run(each, audit=False, cache=cache, callback=prefixed(callback, f"δ = {each.delta:g}"))
+        for each in runs
+    ]
+    warnings += [f"At δ = {r.settings.delta:g}: {text}" for r in results for text in r.warnings]
+    return Curve(free, estimated, tuple(map(point_of, results)), tuple(warnings))
+
+
+def point_of(result: Result) -> Point:
+    """A run as a point of the curve."""
+    gap = result.after.disparity.value if result.after.disparity else float("nan")
+    delta = result.settings.target_delta
+    return Point(
+        gap if delta is None else delta, gap, result.after.accuracy.value, result.flip_share
+    )
+
+
+def _estimate(
+    settings: Settings, deltas: list[float] | None, cache: Cache, callback: Callback | None
+) -> tuple[tuple[Point, ...], list[str]]:
+    announce(callback, "reading the table")
+    sample = load_sample(settings, cache)
+    guided = replace(settings, search="guided")
+    model = make_mitigator(make_learner(settings.model, settings.seed), guided, callback)
+    announce(callback, "estimating the curve")
+    with collected_warnings() as raised, learner_errors(settings.model, (ValueError, TypeError)):
+        estimates = estimate_curve(
+            model, **sample.fit_arguments(sample.train), deltas=deltas or _DELTAS.tolist()
+        )
+    points = [
+        Point(*map(float, (each.delta, each.disparity, each.accuracy, each.flip_share)))
+        for each in estimates
+    ]
+    if deltas is None:
+        own = points[-1]  # At δ = 1 nothing is changed, so its gap is the learner's own.
+        points = [p for p in points if p.delta < own.disparity]
+        points.append(replace(own, delta=own.disparity))
+    return tuple(points), raised

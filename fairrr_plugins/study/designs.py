@@ -1,0 +1,66 @@
+"""Saved designs, with what the command line needs to find their columns in a later batch."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairrr_plugins.data.atomic import StrPath, atomic_write
+from fairrr_plugins.data.coding import Coding
+from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.values import spell, value_counts
+from fairrr_plugins.estimator.design import Design
+from fairrr_plugins.study.settings import Settings
+
+
+def describe_source(settings: Settings, coding: Coding) -> dict[str, Any]:
+    """Return the value of `Design.source`. It holds no figure computed from labels."""
+    return {"coding": coding.to_dict(), "key": settings.key, "model": settings.model}
+
+
+def write_design(
+    design: Design, path: StrPath, source: dict[str, Any], inputs: list[StrPath | None]
+) -> None:
+    """Save a design with its `source`, atomically and never over one of `inputs`."""
+    with atomic_write(path, inputs=inputs) as scratch:
+        scratch.write_text(replace(design, source=source).to_json() + "\n", encoding="utf-8")
+
+
+def read_design(path: StrPath, choice: Choice | None = None) -> tuple[Design, Coding]:
+    """Read a design, in terms of the 0/1 labels and the group names that its coding gives.
+
+    A design from `Design.to_json` names no label column, so `choice` must.
+    """
+    try:
+        design = Design.from_json(Path(path).expanduser().read_bytes())
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise ValueError(f"Cannot read the design {path}: {reason}") from error
+    choice = choice or Choice()
+    if not isinstance(saved := design.source.get("coding"), dict):
+        return _from_library(design, choice)
+    if choice.label or choice.sensitive:
+        raise ValueError("This design names its own columns: leave out --label and --sensitive.")
+    return design, Coding.from_dict(saved)
+
+
+def _from_library(design: Design, choice: Choice) -> tuple[Design, Coding]:
+    if not choice.label:
+        raise ValueError(
+            "This design was saved from Python, so name the label column: --label COL."
+        )
+    columns = choice.sensitive or design.group_columns
+    if len(columns) != len(design.group_columns):
+        raise ValueError(
+            f"This design has {len(design.group_columns)} group columns, so give --sensitive that "
+            f"many times; got {len(columns)}."
+        )
+    values = [name for name in design.groups if name is not None]
+    frame = pd.DataFrame(values, columns=list(columns))
+    unfavorable, favorable = ((spell(label),) for label in design.labels)
+    spellings = tuple(tuple(value_counts(frame[column])) for column in columns)
+    coding = Coding(choice.label, favorable, unfavorable, tuple(columns), spellings)
+    names = dict(zip(values, coding.groups(frame), strict=True))
+    groups = tuple(names.get(name) for name in design.groups)
+    return replace(design, groups=groups, labels=(0, 1)), coding

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-from sklearn.utils import check_random_state
-
 from fairrr_plugins.audit.auditors import resolve_auditors
 from fairrr_plugins.audit.bounds import epsilon_for, implied_ratio, verdict_for
 from fairrr_plugins.audit.columns import group_columns
@@ -20,6 +17,7 @@ from fairrr_plugins.core.arrays import Mask
 from fairrr_plugins.core.notices import Progress
 from fairrr_plugins.estimator.columns import check_length, n_rows
 from fairrr_plugins.estimator.groups import Groups, encode_groups
+from fairrr_plugins.estimator.options import _seed
 
 AUDITORS = ("linear", "boosted")
 TOP_PROXIES = 5
@@ -283,14 +281,8 @@ def _job(
         raise ValueError(f"proxies must be True, False or a number of columns; got {proxies!r}.")
     if max_rows is not None and not (isinstance(max_rows, Integral) and max_rows >= 200):
         raise ValueError(f"max_rows must be None or an integer from 200 up; got {max_rows!r}.")
-    panel = Panel(resolve_auditors(auditors), float(confidence), draw_seed(random_state), callback)
+    panel = Panel(resolve_auditors(auditors), float(confidence), _seed(random_state), callback)
     return _Job(panel, float(min_ratio), TOP_PROXIES if proxies is True else proxies, max_rows)
-
-
-def draw_seed(random_state: Any) -> int:
-    """Return a seed; None draws it from the system, not from NumPy's global state."""
-    state = np.random.RandomState() if random_state is None else check_random_state(random_state)
-    return int(state.randint(2**31 - 1))
 
 
 def _masks(pos_label: Any, **columns: tuple[Any, Groups]) -> dict[str, Mask]:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.audit.columns import as_table, is_ordered
-from fairrr_plugins.core.arrays import Ints, Mask
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.metrics import Sample
 from fairrr_plugins.core.notices import FairRRWarning
 from fairrr_plugins.estimator.columns import as_column, listing
-from fairrr_plugins.methods.base import Resampled, Sampler, Training, cell_counts, shortfall
+from fairrr_plugins.methods.base import Resampled, Sampler, Training, shortfall
 from fairrr_plugins.methods.groups import known_codes
 
 
@@ -67,7 +68,7 @@ class RealRowAugmenter(Sampler):
     def _resample(self, training: Training) -> Resampled:
         extra = _aligned(as_table(self.extra_X), training.frame)
         codes, favorable = self._cells(training, len(extra))
-        needed = _needed(training.counts, cell_counts(codes, favorable, len(training.counts)))
+        needed = _needed(training.counts, Sample(codes, favorable, len(training.counts)).counts)
         rng, parts, short = np.random.default_rng(training.seed), [], []
         for (group, label), size in np.ndenumerate(needed):
             parts.append(rng.permutation(np.flatnonzero((codes == group) & (favorable == label))))
@@ -105,7 +106,7 @@ class RealRowAugmenter(Sampler):
         return codes, (labels == training.labels.pos_label).to_numpy(dtype=bool)
 
 
-def _needed(counts: Ints, supply: Ints) -> Ints:
+def _needed(counts: Floats, supply: Floats) -> Ints:
     """Return the rows that each cell needs for the best common rate."""
     rows, favorable = counts.sum(axis=1), counts[:, 1]
     floor = (favorable / (rows + supply[:, 0])).max()

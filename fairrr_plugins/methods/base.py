@@ -3,21 +3,23 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+# Importing it teaches scikit-learn's metadata routing about fit_resample.
+import imblearn.base  # noqa: F401
 import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import _safe_indexing, indexable
 
 from fairrr_plugins.audit.columns import as_table, group_columns
-from fairrr_plugins.audit.predictability import draw_seed
-from fairrr_plugins.core.arrays import Ints, Mask
-from fairrr_plugins.estimator.columns import check_length
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.metrics import Sample
+from fairrr_plugins.estimator.columns import check_length, take_rows
 from fairrr_plugins.estimator.groups import Groups, encode_groups
 from fairrr_plugins.estimator.labels import Labels, encode_labels, relabel
+from fairrr_plugins.estimator.options import _seed
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,13 @@ class Training:
         return as_table(self.X)
 
     @cached_property
-    def counts(self) -> Ints:
+    def sample(self) -> Sample:
+        return Sample(self.groups.codes, self.labels.favorable, len(self.groups.names))
+
+    @property
+    def counts(self) -> Floats:
         """The size of each cell, by group and then unfavourable, favourable."""
-        return cell_counts(self.groups.codes, self.labels.favorable, len(self.groups.names))
+        return self.sample.counts
 
     def take(self, rows: Ints) -> "Training":
         labels = replace(self.labels, favorable=self.labels.favorable[rows])
@@ -85,8 +91,8 @@ class Resampled:
 class Sampler(BaseEstimator, ABC):
     """A sampler in imbalanced-learn's sense: it acts in training only, and has no `transform`."""
 
-    __metadata_request__fit = {"sensitive_features": True}  # noqa: RUF012
-    __metadata_request__fit_resample = {"sensitive_features": True}  # noqa: RUF012
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__fit_resample: ClassVar = {"sensitive_features": True}
 
     prot_attr: Any
     missing_group: str
@@ -105,7 +111,7 @@ class Sampler(BaseEstimator, ABC):
         labels = encode_labels(y, getattr(self, "pos_label", None))
         check_length("y", len(labels.favorable), len(groups.codes))
         named = group_columns(sensitive_features, self.prot_attr)
-        new = self._resample(Training(X, labels, groups, named, draw_seed(self.random_state)))
+        new = self._resample(Training(X, labels, groups, named, _seed(self.random_state)))
 
         # aif360.sklearn keeps the groups in the index; any other index no longer names a row.
         keep_index = isinstance(X, pd.DataFrame) and any(name in X.index.names for name in named)
@@ -124,12 +130,7 @@ class Sampler(BaseEstimator, ABC):
     def _resample(self, training: Training) -> Resampled: ...
 
 
-def cell_counts(codes: Ints, favorable: Mask, n_groups: int) -> Ints:
-    known = codes >= 0
-    return np.bincount(2 * codes[known] + favorable[known], minlength=2 * n_groups).reshape(-1, 2)
-
-
-def shortfall(counts: Ints, rate: Any) -> Any:
+def shortfall(counts: Floats, rate: float) -> Floats:
     """Return the rows to add to each cell for its group to reach a favourable rate in (0, 1)."""
     odds = np.divide(rate, 1 - rate)
     wanted = np.column_stack([counts[:, 1] / odds, counts[:, 0] * odds])
@@ -152,7 +153,7 @@ def like(frame: pd.DataFrame, X: Any, source: Ints | slice = slice(None)) -> Any
 def _take(values: Any, rows: Ints) -> Any:
     if isinstance(values, dict):
         return {name: _take(column, rows) for name, column in values.items()}
-    return _safe_indexing(indexable(values)[0], rows)
+    return take_rows(values, rows)
 
 
 def _renumbered(values: Any) -> Any:

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.optimize import brentq
 
 from fairrr_plugins.core.arrays import Floats, Ints
-from fairrr_plugins.core.metrics import METRICS, Rates, Sample, Target
+from fairrr_plugins.core.metrics import METRICS, Rates, Target
 from fairrr_plugins.core.notices import Cancelled, FairRRWarning, Progress
 from fairrr_plugins.estimator.columns import listing
-from fairrr_plugins.estimator.fitting import decide_rows, final_step, fit_learner
+from fairrr_plugins.estimator.fitting import decide_rows, fit_learner
+from fairrr_plugins.estimator.inspection import is_simple
 from fairrr_plugins.estimator.learners import default_learner
 from fairrr_plugins.methods.base import Resampled, Sampler, Training, like, shortfall
 from fairrr_plugins.methods.smote import Synthesizer
@@ -183,8 +184,7 @@ class _Trials:
         self._tried: dict[float, Rates] = {}
         self.target = Target(fawos.constraints, fawos.delta or 0.0)
         self._fit = lru_cache(maxsize=1)(self._fit_at)
-        # Only a linear model's decisions on its own training rows say how it treats new ones.
-        if not hasattr(final_step(self._fit(0.0)), "coef_"):
+        if not is_simple(self._fit(0.0), self._whole.sample):
             self._hold_out()
 
     def lag(self, alpha: float) -> float:
@@ -227,8 +227,7 @@ class _Trials:
         decisions = decide_rows(
             self._fit(alpha), rows.X, rows.labels.pos_label, self._fawos.threshold
         )
-        sample = Sample(rows.groups.codes, rows.labels.favorable, len(rows.groups.names))
-        return Rates.of(sample.selected(decisions), sample, self.target.metric)
+        return Rates.of(rows.sample.selected(decisions), rows.sample, self.target.metric)
 
 
 def _unit_growth(training: Training, reference: int) -> Floats:

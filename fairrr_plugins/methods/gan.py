@@ -1,5 +1,6 @@
 """TabFairGAN (Rajabi and Garibay, 2021), through its authors' package."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -18,19 +19,23 @@ from fairrr_plugins.methods.extras import import_extra
 FEW_VALUES = 10
 #: Each category is an input and an output of both networks.
 MAX_CATEGORIES = 500
+#: A large table gets fewer epochs, so that training stays within this many batches.
+MAX_STEPS = 12_000
+# The package averages its critic over the encoded columns and divides its penalty by the batch,
+# so one λ means something else on each table. Its example is λ = 0.5 at these sizes.
+EXAMPLE_WIDTH, EXAMPLE_BATCH = 109, 256
 
 
 class TabFairGAN(Sampler):
     """Replace the training rows with as many from a GAN that is penalised for a label gap.
 
-    The defaults are those of the package's own example. `on_epoch` may raise to cancel.
+    The penalty acts in the last quarter of the epochs. `on_epoch` may raise to cancel.
     """
 
     def __init__(
         self,
         *,
         epochs: int = 200,
-        fair_epochs: int = 50,
         penalty: float = 0.5,
         batch_size: int = 256,
         on_epoch: Callable[[], None] | None = None,
@@ -40,7 +45,6 @@ class TabFairGAN(Sampler):
         random_state: Any = None,
     ) -> None:
         self.epochs = epochs
-        self.fair_epochs = fair_epochs
         self.penalty = penalty
         self.batch_size = batch_size
         self.on_epoch = on_epoch
@@ -76,12 +80,20 @@ class TabFairGAN(Sampler):
 
     def _generate(self, package: ModuleType, table: pd.DataFrame, training: Training) -> Any:
         lowest = np.argmin(training.counts[:, 1] / training.counts.sum(axis=1))
-        fairness = {"fair_epochs": self.fair_epochs, "lamda": float(self.penalty)}
-        fairness |= {"S": "group", "S_under": str(lowest), "Y": "label", "Y_desire": "1"}
         # It holds a tenth back and drops a partial batch, so a larger batch would train nothing.
         batch_size = min(self.batch_size, max(len(table) // 4, 2))
+        epochs = min(self.epochs, max(MAX_STEPS * batch_size // len(table), 4))
+        width = sum(c.nunique() if c.dtype == object else 1 for _, c in table.items())
+        fairness = {
+            "fair_epochs": math.ceil(epochs / 4),
+            "lamda": self.penalty * (EXAMPLE_WIDTH / width) * (batch_size / EXAMPLE_BATCH),
+            "S": "group",
+            "S_under": str(lowest),
+            "Y": "label",
+            "Y_desire": "1",
+        }
         with _contained(package, training.seed, self.on_epoch):
-            gan = package.TFG(table, self.epochs, batch_size, fairness_config=fairness)
+            gan = package.TFG(table, epochs, batch_size, fairness_config=fairness)
             gan.train()
             return gan.generate_fake_df(len(table))
 

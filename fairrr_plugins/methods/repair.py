@@ -1,7 +1,7 @@
 """Earth mover's repair (Feldman et al., 2015), fitted on some rows and applied to any."""
 
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fairrr_plugins.audit.columns import as_table, group_columns, is_ordered, ordered_values
-from fairrr_plugins.audit.predictability import draw_seed
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import encode_groups
+from fairrr_plugins.estimator.options import _seed
 from fairrr_plugins.methods.base import like
 from fairrr_plugins.methods.groups import known_codes
 
@@ -52,8 +52,8 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     [3, 4, 3, 4, 3, 4]
     """
 
-    __metadata_request__fit = {"sensitive_features": True}  # noqa: RUF012
-    __metadata_request__transform = {"sensitive_features": True}  # noqa: RUF012
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__transform: ClassVar = {"sensitive_features": True}
 
     def __init__(
         self,
@@ -77,8 +77,9 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         )
         validate_data(self, X, skip_check_array=True)
         kept = group_columns(sensitive_features, self.prot_attr)
-        self.groups_, self._seed = groups.names, draw_seed(self.random_state)
-        self._repairs = {
+        self.groups_: tuple[Any, ...] = groups.names
+        self._draws: int = _seed(self.random_state)
+        self._repairs: dict[int, _Quantiles | _Shares] = {
             position: _repair_for(column, groups.codes, len(groups.names))
             for position, (name, column) in enumerate(as_table(X).items())
             if name not in kept and column[groups.codes >= 0].nunique() > 1
@@ -97,7 +98,7 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         frame = as_table(X).copy()
         # With the seed alone, rows that arrive one at a time would all get the same draw.
         content = pd.util.hash_pandas_object(frame, index=False).to_numpy().sum()
-        rng = np.random.default_rng([self._seed, int(content)])
+        rng = np.random.default_rng([self._draws, int(content)])
         for position, repair in self._repairs.items() if self.level else ():
             column = frame.iloc[:, position]
             moved = repair.move(column, codes, self.level, rng)

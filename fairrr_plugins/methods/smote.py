@@ -32,7 +32,9 @@ class Synthesizer:
     def grow(self, added: Ints) -> Resampled:
         """Return the training rows, then `added[group, label]` new ones for each cell."""
         frame, rows = self.training.frame, np.arange(len(self.training.frame))
-        draws = [self._draw(*cell, count) for cell, count in np.ndenumerate(added) if count]
+        draws = [
+            self._draw(g, label, count) for (g, label), count in np.ndenumerate(added) if count
+        ]
         if not draws:
             return Resampled(rows, frame.copy())
         seeds, partners, steps = map(np.concatenate, zip(*draws, strict=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -75,7 +76,7 @@ def compare(
         raise ValueError(f"seeds must be a whole number from 1 up; got {seeds!r}.")
     names = ["none", *resolve_methods(methods or DEFAULT_METHODS), *["real_rows"] * bool(extra)]
     runs = {name: _Run(name) for name in names}
-    learner, constants = make_learner(settings.model), []
+    constants = []
     announce(callback, "reading the table")
     cache = cache or Cache()
     first = load_sample(settings, cache)
@@ -85,6 +86,7 @@ def compare(
     for step in range(seeds):
         split = replace(settings, seed=(settings.seed + step) % 2**32)
         sample = load_sample(split, own)
+        learner = make_learner(settings.model, split.seed)
         constants.append(_constant_accuracy(sample, settings))
         for run in (run for run in runs.values() if not run.failure):
             watch = prefixed(callback, f"split {step + 1} of {seeds}, {METHODS[run.name].title}")
@@ -97,7 +99,7 @@ def compare(
         groups=first.truth.names,
         rows=tuple(run.row(settings) for run in runs.values()),
         constant_accuracy=float(np.mean(constants)),
-        notes=(*first.notes, *privacy_notes(settings)),
+        notes=(*first.dataset.notes, *privacy_notes(settings)),
         warnings=(*_overlap(first, second), *_merged(runs.values())),
     )
 
@@ -158,12 +160,12 @@ def _task(
     train = sample.train
 
     def fit_fairrr(X: pd.DataFrame, strategy: str) -> Any:
-        model = make_mitigator(learner, sample, replace(settings, strategy=strategy), callback)
+        model = make_mitigator(learner, replace(settings, strategy=strategy), callback)
         return model.fit(**sample.fit_arguments(train) | {"X": X}).estimator_
 
     return Task(
         learner=learner,
-        rows=Rows(sample.X.iloc[train], sample.y.iloc[train], sample.groups.iloc[train]),
+        rows=Rows(sample.X.iloc[train], sample.dataset.y.iloc[train], sample.groups.iloc[train]),
         fit_fairrr=fit_fairrr,
         metric=settings.metric,
         delta=settings.target_delta or 0.0,
@@ -229,9 +231,11 @@ def _caveats(name: str, settings: Settings) -> Iterator[str]:
 
 
 def _merged(runs: Iterable[_Run]) -> Iterator[str]:
-    """Yield each warning once, behind the methods that gave it."""
-    titles: dict[str, list[str]] = {}
+    """Yield each warning once, though other methods gave it with other figures."""
+    alike: dict[str, dict[str, str]] = {}
     for run in runs:
         for text in run.warnings:
-            titles.setdefault(text, []).append(METHODS[run.name].title)
-    return (f"{'; '.join(names)}: {text}" for text, names in titles.items())
+            alike.setdefault(re.sub(r"\d", "", text), {})[METHODS[run.name].title] = text
+    for (title, text), *others in (texts.items() for texts in alike.values()):
+        also = f" Likewise: {'; '.join(title for title, _ in others)}." if others else ""
+        yield f"{title}: {text}{also}"

@@ -22,7 +22,7 @@ def test_a_missing_extra_gives_an_install_hint(monkeypatch, people, method, modu
 
 def test_optimized_preprocessing_evens_the_labels_in_silence(people, capsys):
     pytest.importorskip("cvxpy")
-    X, y, sex = people(4000)
+    X, y, _ = people(4000)
     method = OptimizedPreprocessing(epsilon=0.05, prot_attr="sex", random_state=0)
     X_new, y_new = method.fit_resample(X, y)
     assert np.ptp(y_new.groupby(X_new.sex).mean()) == pytest.approx(0.05, abs=0.03)
@@ -38,7 +38,7 @@ def test_optimized_preprocessing_evens_the_labels_in_silence(people, capsys):
 def test_tabfairgan_gives_seeded_rows_of_the_same_table_in_silence(people, capsys):
     pytest.importorskip("tabfairgan")
     X, y, _ = people(200)
-    gan = TabFairGAN(epochs=2, fair_epochs=1, prot_attr="sex", random_state=0)
+    gan = TabFairGAN(epochs=2, prot_attr="sex", random_state=0)
     state = np.random.get_state()  # noqa: NPY002
     X_new, y_new = gan.fit_resample(X, y)
     np.testing.assert_equal(np.random.get_state(), state)  # noqa: NPY002

@@ -77,7 +77,7 @@ def test_a_learner_that_memorises_is_measured_on_other_rows(people):
 
 def test_a_gap_out_of_reach_is_reported():
     _, y, group = cells_of(60, 20, 40, 40)
-    fawos = FAWOS(LogisticRegression(), delta=0, random_state=0)
+    fawos = FAWOS(LogisticRegression(), delta=0, weights=[1, 1, 1, 1], random_state=0)
     with pytest.warns(FairRRWarning, match="did not reach"):
         assert not fawos.fit(y[:, None], y, sensitive_features=group).converged_
 

@@ -1,0 +1,106 @@
+"""The audit against known answers, its cost, and what earth mover's repair hides from it.
+
+python examples/benchmarks/audit.py --data DIR
+"""
+
+import argparse
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+import pandas as pd
+import protocol
+from aif360.algorithms.preprocessing import DisparateImpactRemover
+from aif360.datasets import BinaryLabelDataset
+from scipy.stats import norm
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from fairrr_plugins.audit import audit_predictability
+from fairrr_plugins.data import load_dataset
+from fairrr_plugins.methods import EarthMoverRepair
+
+
+def gaussian_groups(rng, rows=40_000):
+    """Two unit Gaussians at distance d cannot be told apart with a BER below Φ(−d/2)."""
+    for distance in (0.5, 1, 2, 3):
+        group = rng.random(rows) < 0.3
+        X = rng.normal(size=(rows, 4)) + np.outer(group, [distance / 2] * 4)
+        found, exact = audit_predictability(X, group).ber, norm.cdf(-distance / 2)
+        yield f"Gaussian groups {distance} apart", f"BER {found:.4f}, closed form {exact:.4f}"
+
+
+def interaction(rng, rows=5_000):
+    X = rng.normal(size=(rows, 6))
+    audit = audit_predictability(X, X[:, 0] * X[:, 1] > 0)
+    scores = ", ".join(f"{score.auditor} {score.ber:.3f}" for score in audit.auditors)
+    yield "The group is the sign of a product of two columns", scores
+
+
+def noise(rng, runs, rows=1_000):
+    audits = [
+        audit_predictability(
+            rng.normal(size=(rows, 5)), rng.random(rows) < 0.1, y=rng.random(rows) < 0.3
+        )
+        for _ in range(runs)
+    ]
+    predictable = sum(audit.verdict == "predictable" for audit in audits)
+    below_chance = sum(audit.features.high < 0.5 for audit in audits)
+    yield (
+        f"Noise, 10% minority, {rows:,} rows, {runs} runs",
+        f"{predictable} predictable; {below_chance} with the interval below 0.5",
+    )
+
+
+def cost(title, X, y, group):
+    def seconds(work):
+        times = []
+        for _ in range(3):
+            started = process_time()
+            work()
+            times.append(process_time() - started)
+        return np.median(times)
+
+    typed = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+    fit = seconds(lambda: HistGradientBoostingClassifier(random_state=0).fit(typed, y))
+    audit = seconds(lambda: audit_predictability(X, prot_attr=group, y=y))
+    yield f"Time on {title}", f"{audit:.2f} s, {audit / fit:.1f} times one boosted fit"
+
+
+def removed_by_aif360(X, y):
+    dataset = BinaryLabelDataset(
+        df=X.assign(Label=y), label_names=["Label"], protected_attribute_names=["Sensitive"]
+    )
+    return pd.DataFrame(DisparateImpactRemover().fit_transform(dataset).features, columns=X.columns)
+
+
+def repairs(X, y):
+    tables = {"None": X, "AIF360's `DisparateImpactRemover`": removed_by_aif360(X, y)}
+    for level in (0.5, 1.0):
+        repair = EarthMoverRepair(level, prot_attr="Sensitive", random_state=0)
+        tables[f"`EarthMoverRepair({level})`"] = repair.fit_transform(X)
+    for title, table in tables.items():
+        audit = audit_predictability(table, prot_attr="Sensitive", y=y)
+        yield title, *(f"{s.ber:.3f}" for s in (*audit.auditors, audit.label_from_features))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="folder of the public tables")
+    parser.add_argument("--runs", type=int, default=200, help="audits of pure noise")
+    arguments = parser.parse_args()
+    rng = np.random.default_rng(0)
+    paper, adult = protocol.load("adult", arguments.data), load_dataset("adult")
+    checks = [
+        *gaussian_groups(rng),
+        *interaction(rng),
+        *noise(rng, arguments.runs),
+        *cost("the paper's Adult", paper.X, paper.y, "Sensitive"),
+        *cost("the catalogue's Adult", adult.X, adult.y, list(adult.choice.sensitive)),
+    ]
+    print(protocol.markdown(pd.DataFrame(checks, columns=["Case", "Result"])), end="\n\n")
+    columns = ["Repair", "Sex, linear", "Sex, boosted", "Label"]
+    print(protocol.markdown(pd.DataFrame(repairs(paper.X, paper.y), columns=columns)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""The FairRR paper's Table 2: FairRR, TabFairGAN, fair sampling and FAWOS, beside its figures.
+
+    python examples/benchmarks/other_methods.py --data DIR --cache DIR
+
+TabFairGAN needs its extra and takes minutes a split, so `--gan-splits` counts its splits apart
+and `--cache` keeps its rows for later runs and for examples/paper_figures.py.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import protocol
+from sklearn import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+import fairrr_plugins
+from fairrr_plugins import methods
+from fairrr_plugins.methods.gan import TabFairGAN
+
+# Accuracy and demographic-parity gap, from Zeng, Ward and Cheng (AISTATS 2024), Table 2.
+PAPER = {
+    "adult": {
+        "FairRR": (0.820, 0.007),
+        "TabFairGAN": (0.804, 0.023),
+        "Fair sampling": (0.836, 0.091),
+        "FAWOS": (0.786, 0.008),
+    },
+    "compas": {
+        "FairRR": (0.660, 0.027),
+        "TabFairGAN": (0.631, 0.150),
+        "Fair sampling": (0.659, 0.033),
+        "FAWOS": (0.632, 0.022),
+    },
+}
+
+
+def generated(train, seed, cache=None):
+    """TabFairGAN's rows for one split."""
+    saved = cache and cache / f"tabfairgan-{len(train.y)}-{seed}.npz"
+    if saved and saved.exists():
+        with np.load(saved) as rows:
+            return rows["X"], rows["y"]
+    gan = TabFairGAN(random_state=seed)
+    X, y = gan.fit_resample(train.X, train.y, sensitive_features=train.groups)
+    if saved:
+        cache.mkdir(parents=True, exist_ok=True)
+        np.savez(saved, X=X, y=y)
+    return X, y
+
+
+def training_rows(method, learner, train, seed, delta=0.0, cache=None):
+    """The rows that `method` gives the learner, aimed at `delta` if it takes one."""
+    if method == "TabFairGAN":
+        return generated(train, seed, cache)
+    if method == "FairRR":
+        sampler = fairrr_plugins.FairRR(learner, delta=delta, search="bisection")
+    elif method == "FAWOS":
+        sampler = methods.FAWOS(learner, delta=delta, privileged=1)
+    else:
+        sampler = methods.FairSampler()
+    sampler.set_params(random_state=seed)
+    return sampler.fit_resample(train.X, train.y, sensitive_features=train.groups)
+
+
+def measure(learner, X, y, test):
+    """Accuracy and gap as our protocol has them, then as the authors' code does.
+
+    That code standardises the resampled rows and the test rows each by their own means.
+    """
+    scale = StandardScaler().fit_transform
+    for fitted_on, decided in ((X, test.X), (scale(X), scale(test.X))):
+        decisions = clone(learner).fit(fitted_on, y).predict(decided)
+        yield from (np.mean(decisions == test.y), protocol.gap(test, decisions))
+
+
+def table_row(name, method, arguments):
+    count = arguments.splits
+    if method == "TabFairGAN":
+        count = arguments.gan_splits[list(PAPER).index(name)]
+    learner, figures = LogisticRegression(), []
+    for seed, train, test in protocol.splits(protocol.load(name, arguments.data), count):
+        X, y = training_rows(method, learner, train, seed, cache=arguments.cache)
+        figures.append(list(measure(learner, X, y, test)))
+    figures = pd.DataFrame(figures)
+    mean, sd, paper = figures.mean(), figures.std(), PAPER[name][method]
+    far = [["accuracy", "gap"][i] for i in (0, 1) if abs(mean[i] - paper[i]) > 2 * sd[i]]
+    return {
+        "Data": name,
+        "Method": method,
+        "Splits": count,
+        "Accuracy": f"{mean[0]:.3f} ± {sd[0]:.3f}",
+        "Gap": f"{mean[1]:.3f} ± {sd[1]:.3f}",
+        "Paper": f"{paper[0]:.3f} / {paper[1]:.3f}",
+        "Beyond 2 SD": ", ".join(far) or "–",
+        "Authors' scaling": f"{mean[2]:.3f} / {mean[3]:.3f}",
+    }
+
+
+def main():
+    parser = protocol.parser(__doc__, splits=30)
+    parser.add_argument("--gan-splits", type=int, nargs=2, default=[2, 5], metavar=tuple(PAPER))
+    parser.add_argument("--cache", type=Path, help="folder that keeps TabFairGAN's rows")
+    arguments = parser.parse_args()
+    skipped = {name for name, count in zip(PAPER, arguments.gan_splits, strict=True) if not count}
+    rows = [
+        table_row(name, method, arguments)
+        for name, listed in PAPER.items()
+        for method in listed
+        if method != "TabFairGAN" or name not in skipped
+    ]
+    print(protocol.markdown(pd.DataFrame(rows)))
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@ TabFairGAN needs its extra and takes minutes a split, so `--gan-splits` counts i
 and `--cache` keeps its rows for later runs and for examples/paper_figures.py.
 """
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,12 @@ import pandas as pd
 import protocol
 from sklearn import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, scale
 
 import fairrr_plugins
 from fairrr_plugins import methods
+from fairrr_plugins.core.notices import FairRRWarning
 from fairrr_plugins.methods.gan import TabFairGAN
 
 # Accuracy and demographic-parity gap, from Zeng, Ward and Cheng (AISTATS 2024), Table 2.
@@ -61,46 +64,42 @@ def training_rows(method, learner, train, seed, delta=0.0, cache=None):
     else:
         sampler = methods.FairSampler()
     sampler.set_params(random_state=seed)
-    return sampler.fit_resample(train.X, train.y, sensitive_features=train.groups)
+    # δ = 0 is below any sample's noise, which FairRR would say on every split.
+    with warnings.catch_warnings(action="ignore", category=FairRRWarning):
+        return sampler.fit_resample(train.X, train.y, sensitive_features=train.groups)
 
 
-def measure(learner, X, y, test):
-    """Accuracy and gap as our protocol has them, then as the authors' code does.
+def table_row(name, method, arguments, rescaled=False):
+    """One method on one table.
 
-    That code standardises the resampled rows and the test rows each by their own means.
+    With `rescaled`, every set of rows is standardised by its own means, the test rows included,
+    as in the authors' code. That matters once a method has shifted the training rows' means.
     """
-    scale = StandardScaler().fit_transform
-    for fitted_on, decided in ((X, test.X), (scale(X), scale(test.X))):
-        decisions = clone(learner).fit(fitted_on, y).predict(decided)
-        yield from (np.mean(decisions == test.y), protocol.gap(test, decisions))
-
-
-def table_row(name, method, arguments):
     count = arguments.splits
     if method == "TabFairGAN":
         count = arguments.gan_splits[list(PAPER).index(name)]
     learner, figures = LogisticRegression(), []
+    if rescaled:
+        learner = make_pipeline(FunctionTransformer(scale), learner)
     for seed, train, test in protocol.splits(protocol.load(name, arguments.data), count):
         X, y = training_rows(method, learner, train, seed, cache=arguments.cache)
-        figures.append(list(measure(learner, X, y, test)))
-    figures = pd.DataFrame(figures)
-    mean, sd, paper = figures.mean(), figures.std(), PAPER[name][method]
-    far = [["accuracy", "gap"][i] for i in (0, 1) if abs(mean[i] - paper[i]) > 2 * sd[i]]
+        decisions = clone(learner).fit(X, y).predict(test.X)
+        figures.append((np.mean(decisions == test.y), protocol.gap(test, decisions)))
+    figures = pd.DataFrame(figures, columns=["Accuracy", "Gap"])
+    mean, sd, paper = figures.mean(), figures.std(), np.array(PAPER[name][method])
     return {
         "Data": name,
-        "Method": method,
+        "Method": method + ", authors' scaling" * rescaled,
         "Splits": count,
-        "Accuracy": f"{mean[0]:.3f} ± {sd[0]:.3f}",
-        "Gap": f"{mean[1]:.3f} ± {sd[1]:.3f}",
+        **{column: f"{mean[column]:.3f} ± {sd[column]:.3f}" for column in figures},
         "Paper": f"{paper[0]:.3f} / {paper[1]:.3f}",
-        "Beyond 2 SD": ", ".join(far) or "–",
-        "Authors' scaling": f"{mean[2]:.3f} / {mean[3]:.3f}",
+        "Beyond 2 SD": ", ".join(mean.index[abs(mean - paper) > 2 * sd]).lower() or "–",
     }
 
 
 def main():
     parser = protocol.parser(__doc__, splits=30)
-    parser.add_argument("--gan-splits", type=int, nargs=2, default=[2, 5], metavar=tuple(PAPER))
+    parser.add_argument("--gan-splits", type=int, nargs=2, default=[2, 4], metavar=tuple(PAPER))
     parser.add_argument("--cache", type=Path, help="folder that keeps TabFairGAN's rows")
     arguments = parser.parse_args()
     skipped = {name for name, count in zip(PAPER, arguments.gan_splits, strict=True) if not count}
@@ -110,6 +109,7 @@ def main():
         for method in listed
         if method != "TabFairGAN" or name not in skipped
     ]
+    rows += [table_row(name, "FAWOS", arguments, rescaled=True) for name in PAPER]
     print(protocol.markdown(pd.DataFrame(rows)))
 
 

@@ -120,6 +120,11 @@ def _aligned(extra: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
         if extra.shape[1] != frame.shape[1]:
             raise ValueError(f"extra_X must have {frame.shape[1]} columns; got {extra.shape[1]}.")
         extra = extra.set_axis(frame.columns, axis=1)
+    if not extra.columns.is_unique:
+        repeated = extra.columns[extra.columns.duplicated()]
+        raise ValueError(
+            f"Columns are matched by name, so none may repeat; got {listing(repeated)}."
+        )
     if absent := [name for name in frame.columns if name not in extra.columns]:
         raise ValueError(f"The second table must have every column; it lacks {listing(absent)}.")
     for name, column in frame.items():

@@ -7,7 +7,7 @@ from fairrr_plugins.methods.registry import METHODS
 from fairrr_plugins.study.comparison_results import Comparison, Row
 
 # A method keeps its marker in every plot, and the markers alone tell the methods apart.
-_MARKERS = dict(zip(METHODS, "Xos^DvP<>ph*dH8", strict=True))
+_MARKERS = dict(zip(METHODS, "Xos^DvP<>p*dh+x", strict=True))
 
 
 def draw(comparison: Comparison) -> Figure:
@@ -23,6 +23,7 @@ def draw(comparison: Comparison) -> Figure:
         axes.axhline(comparison.constant_accuracy, color="0.4", ls=":", label="Constant decision")
     metric = comparison.settings.metric.replace("_", " ")
     axes.set(xlabel=f"Gap in {metric} (held-out rows)", ylabel="Accuracy")
+    axes.set_xlim(left=max(axes.get_xlim()[0], -0.005))
     axes.grid(color="0.92")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False)

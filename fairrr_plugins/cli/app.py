@@ -8,10 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from fairrr_plugins.cli.output import tell
-from fairrr_plugins.study.options import COLUMNS, READING, takes_settings
+from fairrr_plugins.study.options import BAD_INPUT, COLUMNS, READING, takes_settings
 from fairrr_plugins.study.settings import Settings
-
-BAD_INPUT = 2
 
 app = typer.Typer(
     name="fairrr",
@@ -86,6 +84,10 @@ def run(
     ] = False,
     no_audit: NoAudit = False,
     scheduler: Scheduler = None,
+    sample_rows: Annotated[
+        int | None,
+        _option("--sample-rows", "For a folder: rows to tune on. Default: 1,000,000.", "N", min=1),
+    ] = None,
 ) -> None:
     """Fit a learner with and without FairRR, and show both on held-out rows."""
     from fairrr_plugins.cli.run import Request, run_command
@@ -104,6 +106,7 @@ def run(
         proxies=proxies,
         audit=not no_audit,
         scheduler=scheduler,
+        sample_rows=sample_rows,
     )
     raise typer.Exit(run_command(settings, request))
 
@@ -190,8 +193,8 @@ def apply(
     """Relabel a later batch with a saved design."""
     from fairrr_plugins.cli.commands import apply_command
 
-    options = {"out": out, "score": score, "scheduler": scheduler}
-    raise typer.Exit(apply_command(design, settings, mark=mark, as_json=as_json, **options))  # type: ignore[arg-type]
+    options = {"out": out, "score": score, "mark": mark, "as_json": as_json}
+    raise typer.Exit(apply_command(design, settings, scheduler, **options))
 
 
 @app.command()

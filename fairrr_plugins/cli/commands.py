@@ -14,19 +14,14 @@ from fairrr_plugins.study.settings import Settings
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def is_folder(settings: Settings, scheduler: str | None) -> bool:
-    """Whether DATA is a folder, which goes to Dask. Nothing else takes a scheduler."""
-    folder = bool(settings.data) and settings.data not in CATALOGUE
-    folder = folder and Path(settings.data).expanduser().is_dir()
-    if scheduler and not folder:
-        raise ValueError(f"--scheduler needs a folder of Parquet files; got {settings.data!r}.")
-    return folder
-
-
-def refuse_for_folder(options: dict[str, Any]) -> None:
-    """Refuse the options that were given but need the table in memory."""
-    if given := [flag(name) for name, value in options.items() if value]:
-        raise ValueError(f"{' and '.join(given)} cannot be used on a folder; name one file.")
+def is_folder(settings: Settings, **folder_options: Any) -> bool:
+    """Whether DATA is a folder, which goes to Dask. For anything else its options are refused."""
+    data = settings.data
+    if data and data not in CATALOGUE and Path(data).expanduser().is_dir():
+        return True
+    if given := [flag(name) for name, value in folder_options.items() if value]:
+        raise ValueError(f"{given[0]} needs a folder of Parquet files; got {data!r}.")
+    return False
 
 
 def datasets_command(as_json: bool) -> None:
@@ -130,21 +125,18 @@ def compare_command(
         output.tell(f"Wrote the plot to {plot}.")
 
 
-def apply_command(
-    design: Path,
-    settings: Settings,
-    *,
-    out: Path,
-    score: str | None,
-    scheduler: str | None,
-    mark: bool,
-    as_json: bool,
-) -> int:
-    if is_folder(settings, scheduler):
+def apply_command(design: Path, settings: Settings, scheduler: str | None, **options: Any) -> int:
+    if is_folder(settings, scheduler=scheduler):
         from fairrr_plugins.cli.distributed import apply_folder
 
-        refuse_for_folder({"mark": mark, "json": as_json})
-        return apply_folder(design, settings, out=out, score=score, scheduler=scheduler)
+        return apply_folder(design, settings, scheduler=scheduler, **options)
+    _apply_file(design, settings, **options)
+    return 0
+
+
+def _apply_file(
+    design: Path, settings: Settings, *, out: Path, score: str | None, mark: bool, as_json: bool
+) -> None:
     from fairrr_plugins.study.applying import apply_saved
 
     with output.progress() as callback:
@@ -155,4 +147,3 @@ def apply_command(
         output.show(wording.applied_grid(applied))
     output.tell_cautions(applied.notes, applied.warnings)
     output.tell(f"Wrote the relabelled table to {out}.")
-    return 0

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fairrr_plugins.cli import output
-from fairrr_plugins.cli.commands import is_folder, refuse_for_folder
+from fairrr_plugins.cli.commands import is_folder
 from fairrr_plugins.data.atomic import check_writable
 from fairrr_plugins.data.writing import check_destination
 from fairrr_plugins.study import exports, records, reproduce, wording
@@ -13,9 +13,10 @@ from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.curve import tradeoff_curve
 from fairrr_plugins.study.experiment import run, spread
+from fairrr_plugins.study.options import flag
 from fairrr_plugins.study.results import Curve, Result, Spread
-from fairrr_plugins.study.sample import load_table
 from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.watch import Callback
 
 NOT_MET = 3
@@ -38,11 +39,12 @@ class Request:
     proxies: bool
     audit: bool
     scheduler: str | None
+    sample_rows: int | None
 
 
 def run_command(settings: Settings, request: Request) -> int:
     """Run the study, print it and write the files. Return the exit code."""
-    if is_folder(settings, request.scheduler):
+    if is_folder(settings, scheduler=request.scheduler, sample_rows=request.sample_rows):
         return _run_folder(settings, request)
     cache = Cache()
     with output.progress() as callback:
@@ -62,16 +64,19 @@ def run_command(settings: Settings, request: Request) -> int:
 
 
 def _run_folder(settings: Settings, request: Request) -> int:
+    names = ("report", "python", "seeds", "curve", "measure", "proxies")
+    if given := [flag(name) for name in names if getattr(request, name)]:
+        raise ValueError(f"{' and '.join(given)} cannot be used on a folder; name one file.")
     from fairrr_plugins.cli.distributed import run_folder
 
-    names = ("mark", "report", "python", "seeds", "curve", "measure", "proxies")
-    refuse_for_folder({name: getattr(request, name) for name in names})
     return run_folder(
         settings,
         out=request.out,
         save_design=request.save_design,
         as_json=request.as_json,
         scheduler=request.scheduler,
+        mark=request.mark,
+        sample_rows=request.sample_rows,
     )
 
 

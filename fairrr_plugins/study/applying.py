@@ -17,8 +17,9 @@ from fairrr_plugins.estimator.keys import encode_keys
 from fairrr_plugins.estimator.privacy import noise_mask
 from fairrr_plugins.study.designs import read_design
 from fairrr_plugins.study.results import Applied, FlipRate
-from fairrr_plugins.study.sample import load_table, refuse_missing_groups, row_keys
+from fairrr_plugins.study.sample import refuse_missing_groups, row_keys
 from fairrr_plugins.study.settings import SECRET_VARIABLE, Settings
+from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.watch import Callback, announce
 
 

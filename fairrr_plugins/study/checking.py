@@ -14,8 +14,9 @@ from fairrr_plugins.study.auditing import audit_table, audited
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.figures import label_gap, measure, measure_constant
 from fairrr_plugins.study.results import Check, Figures
-from fairrr_plugins.study.sample import Sample, load_sample, load_table
+from fairrr_plugins.study.sample import Sample, load_sample
 from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.verdict import (
     judge,
     near_constant,

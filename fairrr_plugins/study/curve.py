@@ -91,7 +91,7 @@ def _estimate(
     guided = replace(settings, search="guided")
     model = make_mitigator(make_learner(settings.model, settings.seed), guided, callback)
     announce(callback, "estimating the curve")
-    with collected_warnings() as raised, learner_errors(settings.model, (ValueError, TypeError)):
+    with collected_warnings() as raised, learner_errors(settings.model):
         estimates = estimate_curve(
             model, **sample.fit_arguments(sample.train), deltas=deltas or _DELTAS.tolist()
         )

@@ -149,8 +149,8 @@ def _baseline(learner: Any, sample: Sample, settings: Settings) -> tuple[_Outcom
 def _outcome(model: Any, sample: Sample, settings: Settings) -> _Outcome:
     with learner_errors(settings.model):
         decisions, scores = decide(model, sample.X.iloc[sample.test], 1, settings.threshold)
-        if scores is not None and not np.isfinite(scores).all():
-            raise ValueError("its scores are not all finite")
+    if scores is not None and not np.isfinite(scores).all():
+        raise ValueError(f"The learner ({settings.model}) gave scores that are not all finite.")
     truth, probabilities = sample.truth_of(sample.test), hasattr(model, "predict_proba")
     return _Outcome(decisions, measure(truth, decisions, settings.metric, scores, probabilities))
 
@@ -165,6 +165,7 @@ def _result(
         settings=settings,
         source=sample.source(),
         learner=learner_title(settings.model),
+        learner_parameters=" ".join(repr(model.estimator).split()),
         sees_group=bool(model.sees_group_),
         train_rows=len(sample.train),
         test_rows=len(sample.test),

@@ -86,8 +86,13 @@ def refit(result: Result, callback: Callback | None = None) -> Refit:
             prefixed(callback, "fitting the whole table"),
         )
     announce(callback, "writing")
-    fresh = [text for text in (*model.warnings_, *raised) if text not in result.warnings]
-    return Refit(result, model, tuple(dict.fromkeys(fresh)))
+    # The run's warnings come back with slightly other figures; only a new kind is news.
+    told = {_kind(text) for text in result.warnings} if model.converged_ else set()
+    return Refit(result, model, tuple(text for text in raised if _kind(text) not in told))
+
+
+def _kind(warning: str) -> str:
+    return warning.partition(":")[0]
 
 
 def export(

@@ -27,5 +27,5 @@ def fit_mitigator(
 ) -> FairRRClassifier:
     """Return the classifier, fitted on `rows`."""
     model = make_mitigator(learner, settings, callback)
-    with learner_errors(settings.model, passing=(ValueError, TypeError)):
+    with learner_errors(settings.model):
         return model.fit(**sample.fit_arguments(rows))

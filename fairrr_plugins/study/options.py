@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from typing import Annotated, Any
@@ -16,6 +17,8 @@ from fairrr_plugins.study.settings import (
     STRATEGIES,
     Settings,
 )
+
+BAD_INPUT = 2
 
 _Texts = list[str]
 
@@ -50,7 +53,7 @@ _OPTIONS: dict[str, dict[str, tuple[Any, str, str]]] = {
     },
     "Label privacy": {
         "label_epsilon": (float, "E", "Noise every label first, for ε-label privacy."),
-        "privacy_random_state": (str, "SECRET", "The noise's secret. Safer in the environment."),
+        "privacy_random_state": (str, "SECRET", f"The noise's secret; or set {SECRET_VARIABLE}."),
     },
     "Reading the file": {
         "sep": (str, "CHAR", "The character between fields."),
@@ -79,7 +82,8 @@ def takes_settings(
             try:
                 settings = settings_from(values)
             except ValueError as error:
-                raise typer.BadParameter(str(error)) from error
+                typer.echo(f"Error: {error}", err=True)
+                raise typer.Exit(BAD_INPUT) from error
             return command(settings=settings, **given)
 
         merged = []
@@ -114,7 +118,6 @@ def _option_parameters(names: set[str]) -> Iterable[inspect.Parameter]:
                     help=text,
                     rich_help_panel=panel,
                     show_default=False,
-                    envvar=SECRET_VARIABLE if name == "privacy_random_state" else None,
                 )
                 annotation = Annotated[kind | None, option]
                 yield inspect.Parameter(
@@ -130,6 +133,9 @@ def flag(name: str) -> str:
 def settings_from(values: dict[str, Any]) -> Settings:
     """Build the settings from parsed options, where None stands for an option left out."""
     given = {name: value for name, value in values.items() if value is not None}
+    if "privacy_random_state" in given and "label_epsilon" in values.keys() - given.keys():
+        raise ValueError("--privacy-random-state makes nothing private without --label-epsilon.")
+    given.setdefault("privacy_random_state", os.environ.get(SECRET_VARIABLE) or None)
     reading = {name: given.pop(name) for name in READING if name in given}
     if "header" in reading:
         reading["header"] = parse_header(reading["header"])

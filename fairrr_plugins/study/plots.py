@@ -4,6 +4,7 @@ import base64
 import io
 import warnings
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
@@ -21,7 +22,8 @@ _RATES = {
 def data_uri(canvas: Canvas) -> str:
     """The plot as an image that a page can hold. As an image, its text cannot become markup."""
     image = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # Glyphs that the font lacks.
+    # The salt makes the same result give the same bytes. The warnings are of missing glyphs.
+    with rc_context({"svg.hashsalt": "fairrr"}), warnings.catch_warnings(action="ignore"):
         canvas.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
 
@@ -34,6 +36,11 @@ def _panels(count: int, height: float) -> tuple[Canvas, list[Axes]]:
         axes.grid(color="#e6e8eb")
         axes.set_axisbelow(True)
     return canvas, panels
+
+
+def _legend_below(canvas: Canvas, axes: Axes) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    canvas.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
 
 
 def _margins(figure: Figure) -> list[list[float]]:
@@ -59,8 +66,7 @@ def rates_plot(stages: dict[str, Figures]) -> Canvas:
     names = [group.name if len(group.name) <= 30 else group.name[:29] + "…" for group in groups]
     panels[0].set_yticks(range(len(groups)), names, parse_math=False)
     if len(stages) > 1:
-        handles, labels = panels[0].get_legend_handles_labels()
-        canvas.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
+        _legend_below(canvas, panels[0])
     return canvas
 
 
@@ -101,5 +107,5 @@ def curve_plot(curve: Curve, result: Result) -> Canvas:
             flips.errorbar(gap.value, 100 * share, **look)  # type: ignore[arg-type]
     accuracy.set(xlabel="Gap", ylabel="Accuracy")
     flips.set(xlabel="Gap", ylabel="Training labels flipped (%)")
-    accuracy.legend(frameon=False, fontsize=9)
+    _legend_below(canvas, accuracy)
     return canvas

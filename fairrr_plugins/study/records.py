@@ -24,7 +24,11 @@ def result_record(result: Result) -> dict[str, Any]:
     return {
         **_common(result),
         "rows": {"total": result.source.rows, "train": result.train_rows, "test": result.test_rows},
-        "learner": {"name": result.learner, "sees_group": result.sees_group},
+        "learner": {
+            "name": result.learner,
+            "parameters": result.learner_parameters,
+            "sees_group": result.sees_group,
+        },
         "before": _flat(result.before),
         "after": _flat(result.after),
         "constant": _flat(result.constant),

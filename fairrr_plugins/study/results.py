@@ -165,6 +165,7 @@ class Result:
     settings: Settings
     source: Source
     learner: str
+    learner_parameters: str
     sees_group: bool
     train_rows: int
     test_rows: int

@@ -1,11 +1,10 @@
 """From settings to rows: the table, its labels and groups, and the held-out split."""
 
 import secrets
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
-from pathlib import Path
 from platform import python_version
 from typing import Any
 
@@ -15,7 +14,6 @@ from sklearn.model_selection import train_test_split
 
 from fairrr_plugins.data.dataset import Dataset, prepare
 from fairrr_plugins.data.names import find_column
-from fairrr_plugins.data.source import open_source
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.privacy import noise_rate, noisy_labels
@@ -23,6 +21,7 @@ from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.figures import Truth
 from fairrr_plugins.study.results import Source
 from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.tables import load_table
 
 _PACKAGES = ("fairrr-plugins", "scikit-learn", "fairlearn", "aif360", "numpy", "pandas")
 
@@ -132,23 +131,6 @@ def secret_of(settings: Settings) -> str | None:
     if not settings.private:
         return None
     return settings.privacy_random_state or _PROCESS_SECRET
-
-
-def _table_inputs(settings: Settings) -> Hashable:
-    try:
-        status = Path(settings.data).expanduser().stat()
-    except (OSError, RuntimeError):  # A catalogue name, or a path that `open_source` will refuse.
-        return settings.data, settings.read
-    return settings.data, settings.read, status.st_ino, status.st_mtime_ns, status.st_size
-
-
-def load_table(settings: Settings, cache: Cache | None = None) -> Table:
-    """Read the table that the settings name."""
-    if not settings.data:
-        raise ValueError("No data was given: name a file, or a catalogue entry such as adult.")
-    return (cache or Cache()).get(
-        "table", _table_inputs(settings), lambda: open_source(settings.data, settings.read)
-    )
 
 
 def load_sample(settings: Settings, cache: Cache | None = None) -> Sample:

@@ -7,6 +7,7 @@ from fairrr_plugins.study.results import Figure, Figures, Verdict
 from fairrr_plugins.study.settings import Settings
 
 NEAR_CONSTANT = 0.02
+WIDE = 0.3  # An interval this wide says little, so a miss inside it is no comfort.
 SHORT_SECRET = 16
 
 
@@ -49,6 +50,8 @@ def _verdict(target: str, found: str, rows: str, miss: float, best: float, worst
         rest = "So does the whole interval." if worst <= rounding else "Other rows may miss it."
         return Verdict("holds", f"{target} holds on {rows}: {found}. {rest}")
     opening = f"{target} does not hold on {rows}: {found}."
+    if best <= rounding and worst - best > WIDE:
+        return Verdict("within noise", f"{opening} There are too few rows to say by how much.")
     if best <= rounding:
         return Verdict("within noise", f"{opening} The miss is within sampling noise.")
     return Verdict("misses", f"{opening} The miss is larger than sampling noise.")

@@ -1,5 +1,6 @@
 """Running fits under a watch: progress out, cancellation in, warnings kept, failures named."""
 
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -42,19 +43,21 @@ def _text(warning: warnings.WarningMessage) -> str:
 
 
 @contextmanager
-def learner_errors(learner: str, passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
-    """Turn whatever a learner raises into a `ValueError` that names it.
-
-    Errors of the `passing` types keep their text: they are FairRR's own refusals.
-    """
+def learner_errors(learner: str) -> Iterator[None]:
+    """Turn whatever a learner raises into a `ValueError` that names it."""
     try:
         yield
     except Cancelled:
         raise
-    except passing as error:
-        raise ValueError(str(error)) from error
     except (Exception, SystemExit) as error:
+        if isinstance(error, ValueError | TypeError) and _raised_by_fairrr(error):
+            raise ValueError(str(error)) from error
         message = f"The learner ({learner}) failed: {type(error).__name__}: {error}"
-        if "could not convert string" in message or "NaN" in message:
-            message += " It gets the columns as they are: put an encoder in its Pipeline."
+        if "could not convert string" in message or "contains NaN" in message:
+            message += "\nIt gets the columns as they are: put an encoder in its Pipeline."
         raise ValueError(message) from error
+
+
+def _raised_by_fairrr(error: BaseException) -> bool:
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    return str(frame.f_globals.get("__name__")).startswith("fairrr_plugins.")

@@ -91,7 +91,11 @@ def facts(result: Result | Check) -> tuple[tuple[str, str], ...]:
         metric = settings.metric.replace("_", " ")
         return (*common, ("Metric", metric), ("Decisions", result.prediction))
     sight = "sees the group" if result.sees_group else "does not see the group"
-    cut = "its own cut-off" if settings.threshold is None else f"cut-off {settings.threshold:g}"
+    cut = (
+        "cut-off of its own predict"
+        if settings.threshold is None
+        else f"cut-off {settings.threshold:g}"
+    )
     split = f"{result.train_rows:,} rows to train, {result.test_rows:,} held out"
     return (
         *common,
@@ -335,11 +339,13 @@ def _mean(figures: list[Figure | None]) -> str:
     return f"{fmean(values):.3f} ± {stdev(values):.3f}" if len(values) > 1 else "–"
 
 
-def curve_grid(curve: Curve) -> Grid:
-    """The trade-off, with estimates marked as such."""
+def curve_grid(curve: Curve, most: int = 9) -> Grid:
+    """The trade-off, with estimates marked as such and thinned to about `most`."""
+    *inner, last = curve.estimated
+    estimated = (*inner[:: len(inner) // most + 1], last)
     rows = tuple(
         (kind, number(p.delta), number(p.disparity), number(p.accuracy), f"{p.flip_share:.1%}")
-        for kind, points in (("estimate", curve.estimated), ("measured", curve.measured))
+        for kind, points in (("estimate", estimated), ("measured", curve.measured))
         for p in points
     )
     note = "Estimates come from one pilot fit, on training rows. Measured points are held out."

@@ -1,0 +1,181 @@
+import json
+import shlex
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairrr_plugins.cli import main
+from fairrr_plugins.data.catalogue import CATALOGUE
+
+COLUMNS = "loans.csv --label y --favorable yes --sensitive a[/b]"
+NOISY = """
+from fairrr_plugins.study import make_learner
+
+def make():
+    print("loading")
+    return make_learner("logistic")
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    group = rng.integers(2, size=800)
+    income = rng.normal(group, 1)
+    pd.DataFrame(
+        {
+            "income": income.round(3),
+            "=1+1": rng.random(800).round(3),
+            "a[/b]": np.array(["[bold]x", "\x1b[2Jy:smile:"])[group],
+            "y": np.where(income + rng.normal(size=800) > 0.5, "yes", "no"),
+        }
+    ).to_csv(tmp_path / "loans.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.delenv("FAIRRR_PRIVACY_KEY", raising=False)
+    return tmp_path
+
+
+@pytest.fixture
+def fairrr(capsys):
+    def call(line):
+        with pytest.raises(SystemExit) as stop:
+            main(shlex.split(line))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code, out=out, err=err)
+
+    return call
+
+
+def test_adult_comes_down_to_delta(fairrr):
+    done = fairrr("run adult --delta 0.02 --json --no-audit")
+    record = json.loads(done.out)
+    assert done.code == 0
+    assert record["before"]["disparity"] > 0.15
+    assert record["after"]["disparity"] == pytest.approx(0.02, abs=0.015)
+
+
+def test_json_is_all_that_standard_output_holds(fairrr, folder):
+    (folder / "noisy_model.py").write_text(NOISY)
+    done = fairrr(f"run {COLUMNS} --delta 0.05 --model noisy_model:make --json --seeds 2 --curve")
+    record = json.loads(done.out)
+    assert {"format_version", "settings", "rows", "before", "after", "flips"} <= set(record)
+    assert record["settings"]["delta"] == 0.05
+    assert record["audit"]["ber"] < 0.4
+    assert record["spread"][0]["after"]["accuracy"] == record["after"]["accuracy"]
+    assert record["curve"]["estimated"][0]["delta"] == 0
+    assert "loading" in done.err
+    assert "tuning" in done.err
+
+
+def test_the_printed_command_gives_the_printed_figures(fairrr):
+    done = fairrr(f"run {COLUMNS} --min-ratio 0.8 --seed 4 --strategy ranked --no-audit")
+    line = next(line for line in done.out.splitlines() if line.startswith("fairrr "))
+    record = json.loads(fairrr(line.removeprefix("fairrr") + " --json --no-audit").out)
+    assert record["verdict"]["text"] == done.out.splitlines()[-1]
+    assert f"{record['after']['accuracy']:.3f}, " in done.out
+
+
+def test_names_are_neither_markup_nor_terminal_codes(fairrr):
+    done = fairrr(f"audit {COLUMNS}")
+    assert done.code == 0
+    assert "\x1b" not in done.out + done.err
+    for name in ("a[/b]", "=1+1", "[bold]x", r"\x1b[2Jy:smile:"):
+        assert name in done.out
+
+
+def test_a_saved_design_relabels_the_table_as_the_run_did(fairrr, folder):
+    files = "--out fair.csv --save-design design.json --report report.html --python repeat.py"
+    done = fairrr(f"run {COLUMNS} --delta 0.05 --no-audit {files} --toolkit aif360")
+    assert done.code == 0
+    assert "Wrote" not in done.out
+    assert "FairRRPreprocessor" in (folder / "repeat.py").read_text()
+    assert "Trade-off" in (folder / "report.html").read_text(encoding="utf-8")
+    assert fairrr("apply design.json loans.csv --out again.csv").code == 0
+    texts = [(folder / name).read_text() for name in ("again.csv", "fair.csv", "loans.csv")]
+    assert texts[0] == texts[1] != texts[2]
+
+
+def test_a_failed_certificate_exits_with_3(fairrr):
+    done = fairrr(f"run {COLUMNS} --delta 0.02 --confidence 0.95 --no-audit")
+    assert done.code == 3
+    assert "FAILED" in done.out
+
+
+def test_a_search_that_does_not_converge_exits_with_3(fairrr):
+    done = fairrr(f"run {COLUMNS} --metric equalized_odds --selection-rate 0.5 --no-audit --json")
+    assert not json.loads(done.out)["search"]["converged"]
+    assert done.code == 3
+
+
+def test_the_secret_comes_from_the_environment_and_is_never_shown(fairrr, monkeypatch):
+    monkeypatch.setenv("FAIRRR_PRIVACY_KEY", "a long and private phrase")
+    done = fairrr(f"run {COLUMNS} --label-epsilon 2 --json --no-audit")
+    assert "private phrase" not in done.out + done.err + fairrr("run --help").out
+    assert "No privacy secret" not in done.err
+    assert json.loads(done.out)["source"]["sha256"] is None
+
+
+def test_check_measures_a_score_and_reports_it(fairrr, folder):
+    done = fairrr(f"check {COLUMNS} --prediction income --threshold 1.5 --json --report r.html")
+    frame = pd.read_csv(folder / "loans.csv")
+    rates = (frame["income"] >= 1.5).groupby(frame["a[/b]"]).mean()
+    assert json.loads(done.out)["decisions"]["disparity"] == pytest.approx(np.ptp(rates))
+    assert "--prediction income --threshold 1.5" in (folder / "r.html").read_text(encoding="utf-8")
+
+
+def test_compare_prints_a_row_for_each_method_and_plots_them(fairrr, folder):
+    done = fairrr(f"compare {COLUMNS} --method reweighing --seeds 2 --plot methods.svg")
+    assert done.code == 0
+    assert "Reweighing" in done.out
+    assert "<svg" in (folder / "methods.svg").read_text(encoding="utf-8")
+
+
+def test_datasets_lists_the_catalogue(fairrr):
+    listed = json.loads(fairrr("datasets --json").out)["datasets"]
+    assert [entry["name"] for entry in listed] == list(CATALOGUE)
+    assert "diabetes_hospital" in fairrr("datasets").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run adlut", "Did you mean 'adult'"),
+        ("run loans.csv --label y --sensitive a[/b]", "--favorable"),
+        (f"run {COLUMNS} --drop incom", "Did you mean 'income'"),
+        (f"run {COLUMNS} --delta nan", "delta must be"),
+        (f"run {COLUMNS} --delta 0.1 --min-ratio 0.8", "delta and min_ratio"),
+        (f"run {COLUMNS} --metric parity", "metric must be"),
+        (f"run {COLUMNS} --cv 1", "--cv must be"),
+        (f"run {COLUMNS} --model svm --threshold 0.3", "gives none"),
+        (f"run {COLUMNS} --model neighbors --strategy weights", "weight"),
+        (f"run {COLUMNS} --model absent:make", "No module named 'absent'"),
+        (f"run {COLUMNS} --model sklearn.svm:SVC", "encoder"),
+        (f"run {COLUMNS} --out loans.csv", "never overwritten"),
+        (f"run {COLUMNS} --report nowhere/r.html", "does not exist"),
+        (f"run {COLUMNS} --report x.csv --out ./x.csv", "same path"),
+        (f"run {COLUMNS} --mark", "needs --out"),
+        (f"run {COLUMNS} --scheduler unused", "folder of Parquet files"),
+        (f"run {COLUMNS} --privacy-random-state phrase", "--label-epsilon"),
+        ("apply absent.json loans.csv --out x.csv", "Cannot read the design"),
+        ("apply loans.csv loans.csv --out x.csv", "Cannot read the design"),
+    ],
+)
+def test_bad_input_exits_with_2_and_a_message(fairrr, folder, line, message):
+    done = fairrr(line)
+    assert (done.code, done.out) == (2, "")
+    assert message in done.err
+    assert [path.name for path in folder.iterdir()] == ["loans.csv"]
+
+
+@pytest.mark.parametrize("line", ["run --help", "datasets"])
+def test_help_and_the_catalogue_import_nothing_heavy(line):
+    arguments = [sys.executable, "-X", "importtime", "-m", "fairrr_plugins.cli", *line.split()]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "pandas", "sklearn", "matplotlib", "jinja2"}

@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from fairrr_plugins.estimator import privacy, problem
+from fairrr_plugins.study import Settings, run, tradeoff_curve
+from fairrr_plugins.study.applying import apply_saved
+from fairrr_plugins.study.exports import export, write_python
+from fairrr_plugins.study.records import result_record
+from fairrr_plugins.study.report import write_report
+
+SECRET = "a long and private phrase"
+
+
+def publish(settings, folder):
+    """Everything that can leave a private run, by file name."""
+    folder.mkdir()
+    result = run(settings)
+    export(result, table=folder / "fair.csv", design=folder / "design.json", mark=True)
+    write_report(result, folder / "report.html", curve=tradeoff_curve(settings))
+    write_python(result, folder / "repeat.py")
+    texts = {path.name: path.read_text() for path in folder.iterdir()}
+    shown = {"rows": result.flipped_rows().to_csv(), "repr": repr(result)}
+    return {**texts, **shown, "json": json.dumps(result_record(result))}
+
+
+def test_other_true_labels_with_the_same_noisy_ones_give_the_same_files(
+    tmp_path, loans, settings_for, monkeypatch
+):
+    frame, options = loans(500), {"label_epsilon": 2.0, "privacy_random_state": SECRET}
+    options["metric"] = "equal_opportunity"
+    first = publish(settings_for(frame, tmp_path / "loans.csv", **options), tmp_path / "first")
+
+    # Change true labels and their spelling, and change the noise on just those rows.
+    changed = np.arange(len(frame)) % 3 == 0
+    other = frame["outcome"].map({"approved": "refused", "refused": "approved"})
+    keys = problem.encode_keys(frame["id"], len(frame))[changed]
+    real = privacy.noise_mask
+    for module in (privacy, problem):
+        monkeypatch.setattr(
+            module, "noise_mask", lambda k, *rest: real(k, *rest) ^ np.isin(k, keys)
+        )
+    frame["outcome"] = frame["outcome"].mask(changed, other + " ")
+    second = publish(settings_for(frame, tmp_path / "loans.csv", **options), tmp_path / "second")
+
+    assert [name for name in first if first[name] != second[name]] == []
+    assert [name for name in first if SECRET in first[name]] == []
+
+
+@pytest.mark.parametrize("key", ["id", None])
+def test_one_draw_of_noise_serves_every_split_export_and_batch(tmp_path, loans, settings_for, key):
+    frame = loans() if key else loans().drop(columns="id")
+    options = {"label_epsilon": 1.5, "privacy_random_state": SECRET, "key": key}
+    settings = settings_for(frame, tmp_path / "loans.csv", **options)
+    result = run(settings, audit=False)
+    noisy = result.sample.labels
+    true = (frame["outcome"] == "approved").to_numpy()
+    assert (noisy != true).mean() == pytest.approx(expit(-1.5), abs=0.03)
+    assert (run(settings, seed=7, delta=0.1, audit=False).sample.labels == noisy).all()
+
+    export(result, table=tmp_path / "fair.csv", design=tmp_path / "design.json", mark=True)
+    written = pd.read_csv(tmp_path / "fair.csv")
+    assert (
+        (written["outcome"] == "approved") ^ written["fairrr_flipped"].astype(bool)
+    ).tolist() == noisy.tolist()
+
+    batch = Settings(settings.data, privacy_random_state=SECRET)
+    apply_saved(tmp_path / "design.json", batch, tmp_path / "again.csv", mark=True)
+    assert (tmp_path / "again.csv").read_text() == (tmp_path / "fair.csv").read_text()
+
+
+def test_without_a_secret_the_noise_is_not_the_seeds_and_the_user_is_told(settings):
+    result = run(settings, label_epsilon=2.0, audit=False)
+    seeded = run(settings, label_epsilon=2.0, privacy_random_state="0", audit=False)
+    assert (result.sample.labels != seeded.sample.labels).any()
+    assert any("spends ε a second time" in note for note in result.notes)
+    assert any("guesses it" in note for note in seeded.notes)

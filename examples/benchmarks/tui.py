@@ -36,7 +36,7 @@ KEYS = [
     ("1", "switch tab", "Fitting the learner"),
     ("s", "open the settings", "Selection rate"),
     ("\x1b[B", "move in a form", "four fifths"),
-    ("7531", "type four digits", "7531"),
+    ("7", "type a digit", "7\x1b"),
     (ESCAPE, "close a dialog", "Trade-off"),
     ("?", "open the help", "The idea"),
     (ESCAPE, "close a dialog", "Trade-off"),

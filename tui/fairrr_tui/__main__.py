@@ -1,5 +1,6 @@
 """The `fairrr-tui` command."""
 
+import gc
 import sys
 
 import typer
@@ -10,6 +11,8 @@ from fairrr_plugins.study.settings import Settings
 # Drawing a frame gives up the interpreter lock many times, and by default a busy fit keeps it
 # for 5 ms each time.
 SWITCH_INTERVAL = 0.0005
+# With scikit-learn loaded, a full collection stops every thread for a tenth of a second.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 @takes_settings(data_required=False)
@@ -18,11 +21,14 @@ def launch(settings: Settings) -> None:
 
     With no DATA, pick a data set or a file in the app. Every option can be changed there.
     """
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     from fairrr_tui.app import FairRRApp
 
-    sys.setswitchinterval(SWITCH_INTERVAL)
     app = FairRRApp(settings)
     app.run()
+    if app.session.jobs.working:
+        typer.echo("Waiting for the current fit to end.", err=True)
     raise typer.Exit(app.return_code or 0)
 
 

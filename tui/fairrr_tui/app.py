@@ -17,6 +17,7 @@ from textual.screen import Screen
 from fairrr_plugins.data.catalogue import CATALOGUE
 from fairrr_plugins.data.options import Choice, ReadOptions
 from fairrr_plugins.study.settings import Settings
+from fairrr_tui.panes.base import Pane
 from fairrr_tui.screens.base import Page
 from fairrr_tui.session import Session
 
@@ -37,7 +38,7 @@ class FairRRApp(App[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark,f1", "help", "Help", key_display="?", tooltip="In plain words"),
-        Binding("ctrl+p", "command_palette", "Commands", priority=True),
+        Binding("ctrl+p", "command_palette", "Palette", priority=True),
         Binding("q", "quit", "Quit"),
     ]
 
@@ -103,6 +104,8 @@ class FairRRApp(App[None]):
             self._begin(settings)
         elif len(self.screen_stack) == 1:
             self.action_home()
+        else:
+            self.screen.post_message(Pane.Wanted())  # Resume what the column screen stopped.
 
     def _begin(self, settings: Settings) -> None:
         from fairrr_tui.screens.workbench import Workbench

@@ -16,7 +16,7 @@ from fairrr_plugins.study.settings import METRICS, MODELS, STRATEGIES, Settings
 class Field:
     """A box to type in, or with `choices` (each value's meaning) a menu.
 
-    `blank` says what an empty box stands for.
+    `blank` says what an empty box stands for. Setting the field empties those in `clears`.
     """
 
     name: str
@@ -25,13 +25,14 @@ class Field:
     blank: str = ""
     parse: Callable[[str], Any] = float
     choices: Mapping[str, str] = field(default_factory=dict)
+    clears: tuple[str, ...] = ()
+    secret: bool = False
 
 
 def _menu(name: str, title: str, help: str, choices: Mapping[str, str]) -> Field:
     return Field(name, title, help, parse=str, choices=choices)
 
 
-TARGETS = ("delta", "min_ratio", "t")
 _MISSING = {
     "error": "stop and say so.",
     "ignore": "train on them, but never flip or measure them.",
@@ -46,9 +47,25 @@ _SEARCHES = {"guided": "A pilot fit, a plan, a few more fits.", "bisection": "Th
 SETTINGS = {
     "Target": (
         _menu("metric", "Metric", "", METRICS),
-        Field("delta", "Gap δ", "How far apart two groups' rates may be: 0.02 is 2 points.", "0"),
-        Field("min_ratio", "or ratio", "The smallest rate over the largest: 0.8 is four fifths."),
-        Field("t", "or t", "The paper's t, applied as it is, with no search."),
+        Field(
+            "delta",
+            "Gap δ",
+            "How far apart two groups' rates may be: 0.02 is 2 points.",
+            "0",
+            clears=("min_ratio", "t"),
+        ),
+        Field(
+            "min_ratio",
+            "or ratio",
+            "The smallest rate over the largest: 0.8 is four fifths.",
+            clears=("delta", "t"),
+        ),
+        Field(
+            "t",
+            "or t",
+            "The paper's t, applied as it is, with no search.",
+            clears=("delta", "min_ratio"),
+        ),
         Field(
             "selection_rate",
             "Selection rate",
@@ -76,7 +93,15 @@ SETTINGS = {
         ),
     ),
     "Learner": (
-        _menu("model", "Model", "The labels are tuned for this learner:", MODELS),
+        Field(
+            "model",
+            "Model",
+            "The labels are tuned for this learner:",
+            "",
+            str,
+            MODELS,
+            ("factory",),
+        ),
         Field(
             "factory",
             "or your own",
@@ -93,7 +118,7 @@ SETTINGS = {
         Field(
             "cv",
             "Folds",
-            "Which rows measure the gap in tuning: auto, none, or a number of folds.",
+            "Which rows measure the gap in tuning: auto, in_sample, or a number of folds.",
             "auto",
             parse_cv,
         ),
@@ -112,6 +137,7 @@ SETTINGS = {
             "Lets the same noise be drawn again. It is never shown or exported.",
             "new at each start",
             str,
+            secret=True,
         ),
     ),
 }

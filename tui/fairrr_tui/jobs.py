@@ -47,13 +47,14 @@ class Jobs:
         # One thread: a cancelled fit ends before its successor touches what they share.
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="fairrr")
         self.pending: list[Job] = []
+        self.working = False
 
     async def run(self, title: str, work: Callable[[Report], T]) -> T:
         """Return `work(report)`, or raise `JobFailed`."""
         job = Job(title)
         self.pending.append(job)
         try:
-            return await asyncio.wrap_future(self._thread.submit(_perform, work, job.report))
+            return await asyncio.wrap_future(self._thread.submit(self._perform, work, job.report))
         finally:
             job.abandoned = True
             self.pending.remove(job)
@@ -64,8 +65,15 @@ class Jobs:
             job.abandoned = True
         self._thread.shutdown(wait=False, cancel_futures=True)
 
+    def _perform(self, work: Callable[[Report], T], report: Report) -> T:
+        self.working = True
+        try:
+            return _guarded(work, report)
+        finally:
+            self.working = False
 
-def _perform(work: Callable[[Report], T], report: Report) -> T:
+
+def _guarded(work: Callable[[Report], T], report: Report) -> T:
     from joblib import parallel_config
 
     try:

@@ -17,8 +17,8 @@ from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import spell, value_counts, value_key
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.sample import load_table
 from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.tables import load_table
 
 
 @dataclass(frozen=True)

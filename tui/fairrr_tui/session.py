@@ -57,7 +57,8 @@ class Session:
 
     def change_contest(self, contest: Contest) -> None:
         self.cancel(keep="result")
-        self._tasks = {key: task for key, task in self._tasks.items() if key[0] != "comparison"}
+        for key in [key for key in self._tasks if key[0] in ("comparison", "first split")]:
+            del self._tasks[key]
         self.contest = contest
 
     def forget(self) -> None:
@@ -109,6 +110,12 @@ class Session:
     async def comparison(self) -> Comparison:
         work = self._study("comparison", "compare", self.settings, **vars(self.contest))
         return await self._once("comparison", "Comparing methods", work)
+
+    async def first_split(self) -> Comparison:
+        """The comparison on one split, to look at while the rest are run."""
+        contest = replace(self.contest, seeds=1)
+        work = self._study("comparison", "compare", self.settings, **vars(contest))
+        return await self._once("first split", "Comparing methods", work)
 
     def _study(self, module: str, name: str, *args: Any, **options: Any) -> Callable[[Report], Any]:
         def work(report: Report) -> Any:

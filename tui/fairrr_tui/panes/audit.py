@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
@@ -29,13 +28,12 @@ class AuditPane(Pane):
         if result.audit is None:
             await self.show(Static(text.warnings(result.notes[-1:])))
             return
-        proxies = Vertical(Static(SEARCHING, classes="waiting"), classes="slot")
+        proxies = Static(text.note(SEARCHING), classes="block")
         await self._draw(result.audit, proxies)
         audit = (await self.session.with_proxies()).audit or result.audit
-        proxies.remove_children()
-        await proxies.mount(table(wording.proxies_grid(audit)))
+        proxies.update(text.table(wording.proxies_grid(audit)))
 
-    async def _draw(self, audit: AuditChange, proxies: Vertical) -> None:
+    async def _draw(self, audit: AuditChange, proxies: Static) -> None:
         findings = Content("\n\n").join(map(text.plain, wording.audit_lines(audit)))
         meaning = Static(text.plain(audit.after.meaning), classes="block")
         details = [table(wording.audit_grid(audit)), table(wording.auditors_grid(audit))]

@@ -32,6 +32,13 @@ class Pane(VerticalScroll):
         super().__init__()
         self.session = session
         self._complete = False
+        self._empty = True
+        self._notice: Widget | None = None
+
+    @property
+    def entry(self) -> Widget:
+        """The widget that takes the keys when the tab is opened."""
+        return self
 
     async def fill(self) -> None:
         """Ask the session, and draw each answer as it comes."""
@@ -40,7 +47,7 @@ class Pane(VerticalScroll):
     def reset(self) -> None:
         """Take down what belongs to the earlier settings."""
         self._complete = False
-        self.remove_children()
+        self._clear()
 
     def reload(self) -> None:
         """Have `fill` called again, without taking down what is shown."""
@@ -51,30 +58,46 @@ class Pane(VerticalScroll):
         """Fill the pane unless it is full, or say why that could not be done."""
         if self._complete:
             return
-        await self.query(".problem").remove()
-        if not self.children:
-            await self.mount(Static(self.WAITING, classes="waiting"))
+        self._announce(Static(self.WAITING, classes="waiting") if self._empty else None)
         try:
             await self.fill()
         except Stopped:
-            await self._explain("Cancelled", "Your settings are kept.", "-stopped")
+            self._explain("Cancelled", "Your settings are kept.", "-stopped")
         except JobFailed as error:
-            await self._explain("That did not work", str(error), "-failed")
+            self._explain("That did not work", str(error), "-failed")
         else:
             self._complete = True
 
     async def show(self, *widgets: Widget) -> None:
         """Replace the content."""
-        self.remove_children()
+        self._clear()
+        self._empty = False
         await self.mount_all(widgets)
 
-    async def _explain(self, title: str, message: str, kind: str) -> None:
-        self.query(".waiting").remove()
+    def _clear(self) -> None:
+        take_down(*self.children)
+        self._empty, self._notice = True, None
+
+    def _announce(self, notice: Widget | None) -> None:
+        if self._notice is not None:
+            take_down(self._notice)
+        if notice is not None:
+            self.mount(notice, before=0 if self.children else None)
+            self.scroll_home()
+        self._notice = notice
+
+    def _explain(self, title: str, message: str, kind: str) -> None:
         content = text.lines([text.plain(message), Content(), text.keys(*WAYS_ON)])
         problem = Static(content, classes=f"problem {kind}")
         problem.border_title = title
-        await self.mount(problem, before=0 if self.children else None)
-        self.scroll_home()
+        self._announce(problem)
+
+
+def take_down(*widgets: Widget) -> None:
+    """Hide widgets at once. Until their removal follows, a query can still find them."""
+    for widget in widgets:
+        widget.display = False
+        widget.remove()
 
 
 def table(grid: Grid) -> Static:

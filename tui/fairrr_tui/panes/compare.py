@@ -26,7 +26,11 @@ class ComparePane(Pane):
     ]
 
     async def fill(self) -> None:
-        comparison = await self.session.comparison()
+        if self.session.contest.seeds > 1:
+            await self._draw(await self.session.first_split())
+        await self._draw(await self.session.comparison())
+
+    async def _draw(self, comparison: Comparison) -> None:
         warnings = Static(text.warnings(comparison.warnings), classes="block")
         await self.show(side_by_side([table(comparison.grid()), warnings], list(_bars(comparison))))
 

@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 from textual.containers import VerticalScroll
+from textual.widget import Widget
 from textual.widgets import Static
 
 from fairrr_plugins.study import wording
 from fairrr_tui.panes.base import Pane, table
+from fairrr_tui.widgets.rows import Rows
 
 
 class FlipsPane(Pane):
     TITLE = "Flips"
 
-    async def fill(self) -> None:
-        from fairrr_tui.widgets.rows import Rows
+    _rows: Rows | None = None
 
+    @property
+    def entry(self) -> Widget:
+        return self._rows or self
+
+    def reset(self) -> None:
+        super().reset()
+        self._rows = None
+
+    async def fill(self) -> None:
         result = await self.session.result()
         rates = table(wording.flips_grid(result))
         if not result.flipped:
             await self.show(rates, Static("No label was flipped, so there are no rows to browse."))
             return
-        rows = Rows()
+        rows = self._rows = Rows(result.flipped_rows)
         rows.border_title = f"The {len(result.flipped):,} flipped training rows"
-        await self.show(VerticalScroll(rates, id="flip-rates"), rows)
-        rows.browse(result.flipped_rows)
-        if self.has_focus:
-            rows.focus()
+        await self.show(VerticalScroll(rates, classes="flip-rates"), rows)
+        if self.display:
+            self.screen.set_focus(rows)

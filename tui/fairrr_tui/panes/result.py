@@ -14,7 +14,6 @@ from fairrr_plugins.study import wording
 from fairrr_plugins.study.results import Figure, Result
 from fairrr_tui import text
 from fairrr_tui.panes.base import Pane, side_by_side, table
-from fairrr_tui.session import Session
 from fairrr_tui.widgets.bars import Bar, Bars
 from fairrr_tui.widgets.summary import Tile, verdict
 
@@ -38,39 +37,38 @@ class ResultPane(Pane):
         Binding("v", "spread", "Seeds", tooltip="Show the spread of the figures over seeds"),
     ]
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._wants_spread = False
+    _audit: Tile | None = None
+    _spread: Static
+    _wants_spread = False
 
     def reset(self) -> None:
         super().reset()
-        self._wants_spread = False
+        self._audit, self._wants_spread = None, False
 
     async def fill(self) -> None:
         result = await self.session.result()
-        if not self.query(Tile):
-            await self.show(*_summary(result))
-            await self.mount(_evidence(result))
+        if self._audit is None:
+            self._audit, self._spread = Tile("Audit", "…", "", tab=4), Static(classes="block")
+            self._spread.display = False
+            await self.show(*_summary(result, self._audit), self._spread, _evidence(result))
         if self._wants_spread:
-            grid = wording.spread_grid(await self.session.spread())
-            self.query("#spread").remove()
-            await self.mount(Horizontal(table(grid), id="spread"), after=self.query_one("#tiles"))
+            self._spread.update(text.table(wording.spread_grid(await self.session.spread())))
+            self._spread.display = True
+            self.call_after_refresh(self._spread.scroll_visible)
             self._wants_spread = False
         audit = (await self.session.audited()).audit
-        tile = self.query_one("#audit-tile", Tile)
         if audit is None:
-            tile.show("not possible", "")
+            self._audit.show("not possible", "")
         else:
             found = (audit.after.verdict or "no verdict").replace("found predictable", "found")
-            tile.show(found, f"BER {audit.after.ber:.3f}")
+            self._audit.show(found, f"BER {audit.after.ber:.3f}")
 
     def action_spread(self) -> None:
-        if not self.query("#spread"):
-            self._wants_spread = True
-            self.reload()
+        self._wants_spread = True
+        self.reload()
 
 
-def _summary(result: Result) -> Iterator[Widget]:
+def _summary(result: Result, audit: Tile) -> Iterator[Widget]:
     before, after = result.before, result.after
     yield verdict(result.verdict)
     if result.settings.min_ratio is None:
@@ -84,8 +82,8 @@ def _summary(result: Result) -> Iterator[Widget]:
         first,
         _change("Accuracy", before.accuracy, after.accuracy),
         Tile("Flips", *flips, tab=3),
-        Tile("Audit", "…", "", tab=4, id="audit-tile"),
-        id="tiles",
+        audit,
+        classes="tiles",
     )
     if result.warnings:
         yield Static(text.warnings(result.warnings), classes="block")

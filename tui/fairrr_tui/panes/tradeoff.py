@@ -59,10 +59,11 @@ class TradeoffPane(Pane):
         from fairrr_tui.widgets.plot import CurvePlot
 
         plots = CurvePlot(), CurvePlot()
+        self._reading = Static(classes="reading")
         titled = (Vertical(plot, Label(title)) for title, plot in zip(TITLES, plots, strict=True))
         await self.show(
-            Static(id="reading"),
-            Horizontal(*titled, id="plots"),
+            self._reading,
+            Horizontal(*titled, classes="plots"),
             Static(NOTE, classes="note"),
             *([Static(text.warnings(curve.warnings))] if curve.warnings else []),
         )
@@ -85,7 +86,7 @@ class TradeoffPane(Pane):
             [(at, 100 * run.flip_share) for at, run in runs if at is not None],
         )
         reading = _reading(curve, delta, self.session.known("result"))
-        self.query_one("#reading", Static).update(reading, layout=False)
+        self._reading.update(reading, layout=False)
 
 
 def _reading(curve: Curve, delta: float | None, result: Result | None) -> Content:

@@ -50,7 +50,7 @@ class Popup(ModalScreen[T | None]):
     def fairrr(self) -> FairRRApp:
         return cast("FairRRApp", self.app)
 
-    def box(self, title: str, hint: str) -> VerticalScroll:
+    def box(self, title: str, hint: str = "") -> VerticalScroll:
         box = VerticalScroll(classes="dialog", can_focus=False)
         box.border_title, box.border_subtitle = title, hint
         return box

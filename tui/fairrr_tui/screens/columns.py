@@ -18,6 +18,7 @@ from fairrr_plugins.data.names import counted
 from fairrr_plugins.study.settings import Settings
 from fairrr_tui import text
 from fairrr_tui.jobs import JobFailed
+from fairrr_tui.panes.base import take_down
 from fairrr_tui.screens.base import Page
 from fairrr_tui.widgets.lines import KeyBar
 from fairrr_tui.widgets.roles import Roles
@@ -61,9 +62,9 @@ class ColumnsScreen(Page[Settings | None]):
         self._check(then_run=True)
 
     def action_layout(self) -> None:
-        from fairrr_tui.screens.settings import LayoutDialog
+        from fairrr_tui.screens.settings import layout_dialog
 
-        self.app.push_screen(LayoutDialog(self._settings), self._read_again)
+        self.app.push_screen(layout_dialog(self._settings), self._read_again)
 
     def _read_again(self, settings: Settings | None) -> None:
         if settings is not None:
@@ -74,7 +75,7 @@ class ColumnsScreen(Page[Settings | None]):
     async def _read(self) -> None:
         session, settings = self.fairrr.session, self._settings
         self._outline = self._roles = None
-        await self.query_one("#table").remove_children()
+        take_down(*self.query_one("#table").children)
         self._say(Content("Reading the table…"))
         session.cancel()
         try:
@@ -91,17 +92,16 @@ class ColumnsScreen(Page[Settings | None]):
         frame = outline.table.frame
         size = f"{len(frame):,} rows, {frame.shape[1]:,} columns"
         self.query_one(".title", Static).update(text.title(outline.table.name, Content(size)))
-        rows, roles = Rows(id="preview"), Roles(outline)
+        rows, roles = Rows(frame.head), Roles(outline)
         self._outline, self._roles = outline, roles
         rows.cursor_type = "column"
         await self.query_one("#table").mount(rows, roles)
-        rows.browse(frame.head)
         roles.label.focus()
 
     @on(OptionList.OptionHighlighted, "#label, #sensitive, #drop")
     def _follow(self, event: OptionList.OptionHighlighted) -> None:
         if event.control.has_focus:
-            self.query_one(Rows).move_cursor(column=event.option_index)
+            self.query(Rows).last().move_cursor(column=event.option_index)
 
     @on(Roles.Changed)
     def _changed(self) -> None:
@@ -133,10 +133,10 @@ class ColumnsScreen(Page[Settings | None]):
             self._say(text.error(str(error)))
             return
         roles.offer_groups(said.groups)
-        count = f"; mind the {counted(len(said.notes), 'note')}" if said.notes else ""
-        self._say(
-            text.plain(said.description), text.warnings(said.notes), title=f"Ready: r runs{count}"
-        )
+        title = "Ready: r runs"
+        if said.notes:
+            title += f"; mind the {counted(len(said.notes), 'note')}"
+        self._say(text.plain(said.description), text.warnings(said.notes), title=title)
         if then_run and self.is_active:
             self.dismiss(self._settings)
 

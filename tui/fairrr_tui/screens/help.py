@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from textual.app import ComposeResult
+from textual.content import Content
 from textual.widgets import Static
 
 from fairrr_plugins.study.settings import STRATEGIES
@@ -63,5 +66,12 @@ class HelpDialog(Popup[None]):
     def compose(self) -> ComposeResult:
         with self.box("Help", "↑ ↓ scroll · Esc closes") as box:
             box.can_focus = True
-            for title, terms in TOPICS.items():
-                yield Static(text.definitions(title, terms.items()), classes="block")
+            yield Static(Content("\n\n").join(_topic(*topic) for topic in TOPICS.items()))
+
+
+def _topic(title: str, terms: Mapping[str, str]) -> Content:
+    entries = (
+        Content.assemble((term, "bold $text-accent"), " ", meaning)
+        for term, meaning in terms.items()
+    )
+    return text.lines([Content.styled(title, "bold underline"), *entries])

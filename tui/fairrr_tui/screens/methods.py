@@ -37,7 +37,7 @@ class MethodsDialog(Popup[Contest]):
                 yield Input(str(self._contest.seeds), id="seeds", compact=True)
             with HorizontalGroup(classes="field"):
                 yield Label("Second table")
-                hint = "optional: a file with the same columns, to add real rows from"
+                hint = "optional: a file like this one, to add real rows from"
                 yield Input(self._contest.extra, hint, id="extra", compact=True)
             yield Static(id="explanation")
             yield buttons("Compare")

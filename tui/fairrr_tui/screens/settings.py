@@ -2,119 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
-from textual import events, on
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, VerticalGroup
-from textual.widgets import Button, Input, Label, Select, Static
+from textual.content import Content
+from textual.widgets import Static
 
 from fairrr_plugins.study.settings import Settings
 from fairrr_tui import fields, text
-from fairrr_tui.fields import Field
-from fairrr_tui.screens.base import Popup, buttons
-from fairrr_tui.widgets.controls import Menu
+from fairrr_tui.screens.base import Popup
+from fairrr_tui.widgets.form import Form
+from fairrr_tui.widgets.lines import KeyBar
 
 
 class FormDialog(Popup[Settings]):
-    """Fields, with a line that explains the one in focus. It stays open until they are valid."""
+    """A form, with lines that explain the field in hand. It stays open until all are valid."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "submit", "Run")]
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "submit", "Apply", key_display="enter", priority=True)
+    ]
 
-    def __init__(self, settings: Settings, texts: Mapping[str, str]) -> None:
+    def __init__(
+        self, heading: str, form: Form, read: Callable[[Mapping[str, str]], Settings]
+    ) -> None:
         super().__init__()
-        self.settings = settings
-        self.texts = dict(texts)
-        self._fields: dict[str, Field] = {}
+        self._heading, self._form, self._read = heading, form, read
+        self._explanation = Static(id="explanation")
 
-    def read(self) -> Settings:
-        raise NotImplementedError
+    def compose(self) -> ComposeResult:
+        with self.box(self._heading):
+            yield self._form
+            yield self._explanation
+            yield KeyBar()
 
-    def rows(self, shown: Iterable[Field]) -> ComposeResult:
-        for field in shown:
-            self._fields[field.name] = field
-            yield HorizontalGroup(Label(field.title), self._control(field), classes="field")
-
-    def _control(self, field: Field) -> Input | Menu:
-        value = self.texts[field.name]
+    @on(Form.Touched)
+    def _explain(self, event: Form.Touched) -> None:
+        field = event.field
+        meaning = field.choices.get(self._form.texts[field.name], "")
+        parts = [text.plain(f"{field.help} {meaning}".strip())]
         if field.choices:
-            return Menu({name: name.replace("_", " ") for name in field.choices}, value, field.name)
-        is_secret = field.name == "privacy_random_state"
-        return Input(value, field.blank, password=is_secret, id=field.name, compact=True)
+            names = " · ".join(name.replace("_", " ") for name in field.choices)
+            parts.append(Content.styled(names, "dim"))
+        self._explanation.update(text.lines(parts), layout=False)
 
-    @on(Input.Changed)
-    @on(Select.Changed)
-    def _edited(self, event: Input.Changed | Select.Changed) -> None:
-        self.texts[str(event.control.id)] = str(event.value)
-        self._explain()
-
-    @on(events.DescendantFocus)
-    def _explain(self) -> None:
-        if field := self._fields.get((self.focused and self.focused.id) or ""):
-            meaning = field.choices.get(self.texts[field.name], "")
-            self.query_one("#explanation", Static).update(
-                text.plain(f"{field.help} {meaning}".strip()), layout=False
-            )
-
-    @on(Input.Submitted)
-    @on(Button.Pressed, "#accept")
     def action_submit(self) -> None:
         try:
-            settings = self.read()
+            settings = self._read(self._form.texts)
         except ValueError as error:
-            self.query_one("#explanation", Static).update(text.error(str(error)))
+            self._explanation.update(text.error(str(error)), layout=False)
         else:
             self.dismiss(settings)
 
 
-class SettingsDialog(FormDialog):
+def settings_dialog(settings: Settings) -> FormDialog:
     """Every option of a run."""
-
-    AUTO_FOCUS = "#delta"
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings, fields.settings_texts(settings))
-
-    def compose(self) -> ComposeResult:
-        sections = list(fields.SETTINGS.items())
-        with self.box("Settings", "↑ ↓ move · Enter runs, or opens a menu · Ctrl+R runs"):
-            with HorizontalGroup():
-                for column in (sections[:2], sections[2:]):
-                    with VerticalGroup(classes="half"):
-                        for title, shown in column:
-                            yield Label(title, classes="section")
-                            yield from self.rows(shown)
-            yield Static(id="explanation")
-            yield buttons("Run")
-
-    def read(self) -> Settings:
-        return fields.read_settings(self.settings, self.texts)
-
-    @on(Input.Changed, "#delta, #min_ratio, #t")
-    def _one_target(self, event: Input.Changed) -> None:
-        for name in fields.TARGETS:
-            if event.value and name != event.input.id:
-                self.query_one(f"#{name}", Input).clear()
-
-    @on(Select.Changed, "#model")
-    def _one_model(self, event: Select.Changed) -> None:
-        if event.select.has_focus_within:
-            self.query_one("#factory", Input).clear()
+    sections = list(fields.SETTINGS.items())
+    form = Form([dict(sections[:2]), dict(sections[2:])], fields.settings_texts(settings), "delta")
+    return FormDialog("Settings", form, lambda texts: fields.read_settings(settings, texts))
 
 
-class LayoutDialog(FormDialog):
-    """How to read a file that could not be worked out."""
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings, fields.layout_texts(settings))
-
-    def compose(self) -> ComposeResult:
-        with self.box("File layout", "↑ ↓ move · Enter reads the file again"):
-            yield from self.rows(fields.LAYOUT)
-            yield Static(id="explanation")
-            yield buttons("Read")
-
-    def read(self) -> Settings:
-        return fields.read_layout(self.settings, self.texts)
+def layout_dialog(settings: Settings) -> FormDialog:
+    """How to read a file whose layout could not be worked out."""
+    form = Form([{"Leave empty to detect": fields.LAYOUT}], fields.layout_texts(settings), "sep")
+    return FormDialog("File layout", form, lambda texts: fields.read_layout(settings, texts))

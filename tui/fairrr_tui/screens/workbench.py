@@ -91,6 +91,7 @@ class Workbench(Page[None]):
         self.query_one(".title", Static).update(_title(settings), layout=False)
         for pane in self._panes:
             pane.reset()
+        self.set_focus(self._current.entry)
         self._load()
 
     @on(Pane.Wanted)
@@ -107,7 +108,7 @@ class Workbench(Page[None]):
         current = self._current = self._panes[number - 1]
         for pane in self._panes:
             pane.display = pane is current
-        self.set_focus([current, *current.query("Rows")][-1])
+        self.set_focus(current.entry)
         self._load()
 
     def action_move_delta(self, steps: int) -> None:
@@ -127,15 +128,15 @@ class Workbench(Page[None]):
         self.fairrr.choose_columns(self.settings)
 
     def action_settings(self) -> None:
-        from fairrr_tui.screens.settings import SettingsDialog
+        from fairrr_tui.screens.settings import settings_dialog
 
-        self.app.push_screen(SettingsDialog(self.settings), self.adopt)
+        self.app.push_screen(settings_dialog(self.settings), self.adopt)
 
     def action_export(self) -> None:
         from fairrr_tui.screens.export import ExportDialog
 
         if result := self._result():
-            self.app.push_screen(ExportDialog(result))
+            self.app.push_screen(ExportDialog(result), lambda _: self._load())
 
     def action_code(self) -> None:
         from fairrr_tui.screens.code import CodeDialog

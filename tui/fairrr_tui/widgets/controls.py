@@ -10,7 +10,7 @@ from textual import on
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import Checkbox, OptionList, Select
+from textual.widgets import Checkbox, OptionList
 
 from fairrr_tui.text import one_line
 
@@ -21,22 +21,6 @@ class Tick(Checkbox):
     @property
     def _button(self) -> Content:
         return Content("[x]" if self.value else "[ ]")
-
-
-class Menu(Select[str]):
-    """A drop-down that leaves the up and down keys to the form."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [  # type: ignore[misc]
-        Binding("down", "app.focus_next", show=False),
-        Binding("up", "app.focus_previous", show=False),
-    ]
-
-    def __init__(self, options: Mapping[str, str], value: str, id: str) -> None:
-        super().__init__(self.prompts(options), value=value, allow_blank=False, compact=True, id=id)
-
-    @staticmethod
-    def prompts(options: Mapping[str, str]) -> list[tuple[Content, str]]:
-        return [(Content(one_line(text)), value) for value, text in options.items()]
 
 
 class Checklist(OptionList):

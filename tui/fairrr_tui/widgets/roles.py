@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.message import Message
 from textual.widgets import Button, Input, Label, Select
 
 from fairrr_plugins.data.options import Choice, parse_cut
 from fairrr_tui.text import one_line, plain
-from fairrr_tui.widgets.controls import Checklist, Menu
+from fairrr_tui.widgets.controls import Checklist
 
 if TYPE_CHECKING:
     from fairrr_tui.outline import Outline
 
 MANY_GROUPS = 12  # A number with more values than this is likelier a quantity than a code.
-EVERY_GROUP = {"": "all groups"}
+EVERY_GROUP = (Content("all groups"), "")
 
 
 class Roles(Vertical):
@@ -49,7 +50,7 @@ class Roles(Vertical):
         with Horizontal(id="refinements"):
             yield Horizontal(id="cuts")
             yield Label("Compare")
-            yield Menu(EVERY_GROUP, "", id="privileged")
+            yield Select([EVERY_GROUP], allow_blank=False, compact=True)
             yield Button("Run", "primary", id="run", compact=True)
 
     async def on_mount(self) -> None:
@@ -93,9 +94,10 @@ class Roles(Vertical):
     def offer_groups(self, groups: Sequence[str]) -> None:
         """Let one of these groups be compared with all the other rows."""
         names = dict.fromkeys([*groups, *filter(None, [self._privileged])])
-        menu = self.query_one(Menu)
+        singled = [(Content(f"{one_line(name)} with the rest"), name) for name in names]
+        menu = self.query_one(Select)
         with menu.prevent(Select.Changed):
-            menu.set_options(Menu.prompts(EVERY_GROUP | {n: f"{n} with the rest" for n in names}))
+            menu.set_options([EVERY_GROUP, *singled])
             menu.value = self._privileged or ""
 
     @on(Checklist.Changed)

@@ -19,17 +19,17 @@ WIDEST = 28
 
 
 class Rows(DataTable[Text]):
-    """Takes in a page at a time as the view nears the end, so that any number opens at once."""
+    """Takes in a page at a time as the view nears the end, so that any number opens at once.
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id, zebra_stripes=True, cursor_type="row")
-        self._head: Callable[[int], pd.DataFrame] | None = None
+    `head` returns the first so many rows of the table.
+    """
 
-    def browse(self, head: Callable[[int], pd.DataFrame]) -> None:
-        """Show a table, given a function that returns its first so many rows."""
+    def __init__(self, head: Callable[[int], pd.DataFrame]) -> None:
+        super().__init__(zebra_stripes=True, cursor_type="row")
         self._head = head
-        self.clear(columns=True)
-        names = head(1).columns
+
+    def on_mount(self) -> None:
+        names = self._head(1).columns
         self.add_columns(*(_cell(str(name)) for name in names[:MOST_COLUMNS]))
         if len(names) > MOST_COLUMNS:
             self.border_subtitle = f"the first {MOST_COLUMNS} of {len(names):,} columns"
@@ -41,10 +41,9 @@ class Rows(DataTable[Text]):
             self._add_page()
 
     def _add_page(self) -> None:
-        if self._head is not None:
-            page = self._head(self.row_count + PAGE).iloc[self.row_count :, :MOST_COLUMNS]
-            cells = page.astype(object).where(page.notna(), "").itertuples(index=False, name=None)
-            self.add_rows([_cell(_spell(value)) for value in row] for row in cells)
+        page = self._head(self.row_count + PAGE).iloc[self.row_count :, :MOST_COLUMNS]
+        cells = page.astype(object).where(page.notna(), "").itertuples(index=False, name=None)
+        self.add_rows([_cell(_spell(value)) for value in row] for row in cells)
 
 
 def _spell(value: object) -> str:

@@ -23,16 +23,14 @@ def badge(status: str) -> Content:
 
 
 def verdict(found: Verdict) -> Static:
-    return Static(Content.assemble(badge(found.status), " ", plain(found.text)), id="verdict")
+    return Static(Content.assemble(badge(found.status), " ", plain(found.text)), classes="verdict")
 
 
 class Tile(Static):
     """A figure in a box. With `tab`, a click opens the tab that has the details."""
 
-    def __init__(
-        self, title: str, value: str, detail: str, tab: int | None = None, id: str | None = None
-    ) -> None:
-        super().__init__(id=id)
+    def __init__(self, title: str, value: str, detail: str, tab: int | None = None) -> None:
+        super().__init__()
         self._tab = tab
         self.border_title = title
         self.border_subtitle = f"more: {tab}" if tab else None

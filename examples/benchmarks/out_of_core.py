@@ -1,0 +1,165 @@
+"""A folder several times larger than the cluster's memory: its gap, and three ratios.
+
+    python examples/benchmarks/out_of_core.py [--rows 50000000] [--scratch DIR]
+
+Two worker processes have 1 GB each. The default needs about 14 GB of disk, which it frees again.
+"""
+
+import argparse
+import shutil
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import psutil
+from distributed import Client
+from sklearn.linear_model import LogisticRegression
+
+from fairrr_plugins import Design
+from fairrr_plugins.dask import apply_design
+from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.synthetic import FEATURES, LinearRule, generate
+from fairrr_plugins.study import Settings
+from fairrr_plugins.study.distributed.cluster import local_cluster
+from fairrr_plugins.study.distributed.experiment import run_on_folder
+from fairrr_plugins.study.distributed.relabelling import apply_to_folder
+
+DELTA = 0.02
+FILE_ROWS = 500_000
+EXTRA = [f"z{i}" for i in range(8)]  # Columns that tell nothing, to make the table wide.
+
+
+def write_file(folder, number):
+    rows, rng = generate(FILE_ROWS, seed=number), np.random.default_rng([1, number])
+    rows[EXTRA] = rng.normal(size=(FILE_ROWS, len(EXTRA)))
+    rows["id"] = np.arange(FILE_ROWS) + number * FILE_ROWS
+    rows.to_parquet(folder / f"part.{number}.parquet", index=False)
+    return int(rows.memory_usage().sum())
+
+
+@contextmanager
+def fresh_cluster():
+    """Each size starts with new workers, so that neither inherits the other's memory."""
+    with local_cluster(n_workers=2, memory_limit="1GB") as cluster, Client(cluster) as client:
+        client.run(exec, "import fairrr_plugins.study.distributed.experiment", {})
+        yield client
+
+
+@contextmanager
+def measured(client):
+    """Wall time, CPU time of the workers and this process, and the workers' peak memory."""
+    workers = [psutil.Process(pid) for pid in client.run(lambda: psutil.Process().pid).values()]
+    cost, done = SimpleNamespace(peak=0), threading.Event()
+
+    def cpu():
+        return sum(sum(process.cpu_times()[:2]) for process in (*workers, psutil.Process()))
+
+    def watch():
+        while not done.wait(0.05):
+            cost.peak = max(cost.peak, *(worker.memory_info().rss for worker in workers))
+
+    threading.Thread(target=watch, daemon=True).start()
+    start = time.perf_counter(), cpu()
+    try:
+        yield cost
+    finally:
+        done.set()
+    # This raises if a worker was restarted for passing its limit.
+    cost.wall, cost.cpu = time.perf_counter() - start[0], cpu() - start[1]
+
+
+def tune_and_relabel(client, source, out, design):
+    choice = Choice("label", ("1",), ("group",))
+    settings = Settings(str(source), choice=choice, delta=DELTA, key="id")
+    with measured(client) as cost:
+        result = run_on_folder(
+            settings, out=out, save_design=design, scheduler=client.scheduler.address
+        )
+    print(
+        f"{result.rows:>12,} rows: gap {result.before.disparity.value:.4f} → "
+        f"{result.after.disparity.value:.4f}, {result.flipped / result.rows:.1%} flipped, "
+        f"{cost.wall:.0f} s, {cost.cpu:.0f} CPU s, peak worker memory {cost.peak / 1e6:.0f} MB",
+        flush=True,
+    )
+    return cost
+
+
+def retrained_gap(out):
+    """The exact population gap of a new model, fitted on the last five million written rows."""
+    files = sorted(out.iterdir(), key=lambda path: int(path.name.split(".")[1]))[-10:]
+    rows = pd.read_parquet(files, columns=[*FEATURES, "label"])
+    return LinearRule.of(LogisticRegression().fit(rows[list(FEATURES)], rows.label)).gap()
+
+
+def time_copies(client, source, out, path, repeats):
+    design = Design.from_json(path.read_text())
+    ways = {
+        "plain Dask read and write": lambda: dd.read_parquet(source).to_parquet(
+            out, write_index=False
+        ),
+        "apply_design": lambda: apply_design(
+            dd.read_parquet(source), design_for_numbers(design), label="label"
+        ).to_parquet(out, write_index=False),
+        "fairrr apply": lambda: apply_to_folder(
+            path, Settings(str(source)), out, scheduler=client.scheduler.address
+        ),
+    }
+    costs = {name: [] for name in ways}
+    for name in list(ways) * repeats:
+        shutil.rmtree(out)
+        with measured(client) as cost:
+            ways[name]()
+        costs[name].append((cost.wall, cost.cpu))
+    medians = {name: np.array([*map(median, zip(*c, strict=True))]) for name, c in costs.items()}
+    for name, (wall, cpu) in medians.items():
+        ratios = medians[name] / medians["plain Dask read and write"]
+        print(f"{name}: {wall:.1f} s ({ratios[0]:.2f}×), {cpu:.1f} CPU s ({ratios[1]:.2f}×)")
+
+
+def design_for_numbers(design):
+    """The command names groups by text, where the frame has numbers."""
+    return replace(design, groups=tuple(map(int, design.groups)))
+
+
+def main(rows, scratch, repeats):
+    small, large, out, design = (scratch / name for name in ("small", "large", "out", "d.json"))
+    small.mkdir()
+    large.mkdir()
+    files = rows // FILE_ROWS
+    with fresh_cluster() as client:
+        size = sum(client.gather(client.map(write_file, [large] * files, range(files))))
+        for number in range(files // 10):
+            (small / f"part.{number}.parquet").hardlink_to(large / f"part.{number}.parquet")
+    on_disk = sum(path.stat().st_size for path in large.iterdir())
+    print(f"{files} files: {size / 1e9:.1f} GB in memory, {on_disk / 1e9:.1f} GB on disk")
+    with fresh_cluster() as client:
+        few = tune_and_relabel(client, small, out, design)
+    shutil.rmtree(out)
+    with fresh_cluster() as client:
+        many = tune_and_relabel(client, large, out, design)
+        print(
+            f"Ten times the rows: {many.wall / few.wall:.1f}× the time, {many.cpu / few.cpu:.1f}× "
+            f"the CPU time, {many.peak / few.peak:.2f}× the peak worker memory"
+        )
+        print(f"δ = {DELTA}; a model retrained on the output has {retrained_gap(out):.4f}")
+        time_copies(client, large, out, design, repeats)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rows", type=int, default=50_000_000, help="a multiple of 5 million")
+    parser.add_argument("--scratch", type=Path, help="default: the temporary folder")
+    parser.add_argument("--repeats", type=int, default=1, help="of each read and write")
+    arguments = parser.parse_args()
+    if arguments.rows < 1 or arguments.rows % (10 * FILE_ROWS):
+        parser.error("--rows must be a multiple of 5,000,000")
+    with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
+        main(arguments.rows, Path(folder), arguments.repeats)

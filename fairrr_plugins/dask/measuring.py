@@ -1,0 +1,98 @@
+"""The pass that takes a sample's result to all rows: their decisions, and exact cut-offs."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrr_plugins.core.arrays import Floats
+from fairrr_plugins.core.flips import draw
+from fairrr_plugins.core.metrics import Rates, Sample, share
+from fairrr_plugins.dask.cells import Cells
+from fairrr_plugins.dask.sampling import Sampler
+from fairrr_plugins.estimator.fitting import decide_rows
+
+# Encoding makes a partition many times larger, so a learner gets it in slices.
+_SLICE_ROWS = 50_000
+# How many standard errors from its probability a cell's exact cut-off may lie.
+_WINDOW = 7
+
+
+@dataclass(frozen=True)
+class Window:
+    """The draws near each cell's flip probability, among which its exact cut-off lies.
+
+    Their number grows as the root of the rows, so the cut-off takes no sort of the table.
+    """
+
+    probabilities: Floats
+    counts: Floats
+    seed: int
+
+    def collect(self, rows: Sample, keys: Any) -> tuple[Floats, pd.DataFrame]:
+        """How many draws of each cell lie below the window, and those within it."""
+        q, n = self.probabilities, np.maximum(self.counts, 1)
+        width = _WINDOW * (np.sqrt(q * (1 - q) / n) + ((q > 0) & (q < 1)) / n)
+        draws = draw(keys, self.seed)
+        below = draws < rows.spread(q - width, 0.0)
+        within = ~below & (draws < rows.spread(q + width, 0.0))
+        return rows.total(below), pd.DataFrame({"cell": rows.cells[within], "draw": draws[within]})
+
+    def cutoffs(self, parts: list[tuple[Floats, pd.DataFrame]]) -> Floats:
+        """The cut-offs under which exactly round(n·q) rows of each whole cell flip."""
+        wanted = np.round(self.counts * self.probabilities)
+        places = (wanted - sum(below for below, _ in parts)).astype(int)
+        cutoffs = self.probabilities.copy()
+        for cell, near in pd.concat([near for _, near in parts]).groupby("cell")["draw"]:
+            if 0 <= places.flat[cell] < len(near):
+                cutoffs.flat[cell] = np.sort(near)[places.flat[cell]]
+        cutoffs[(wanted == self.counts) & (self.counts > 0)] = 1.0
+        cutoffs[(wanted == 0) & (self.counts > 0)] = 0.0
+        return cutoffs
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Counts the favourable decisions of some models on the rows that were not sampled."""
+
+    cells: Cells
+    sampler: Sampler
+    window: Window
+    features: tuple[Hashable, ...]
+    threshold: float | None
+    models: tuple[Any, ...] = field(repr=False)
+
+    def __call__(self, part: pd.DataFrame) -> tuple[Floats, tuple[Floats, pd.DataFrame]]:
+        rows, keys = self.cells.read(part)
+        unseen = np.flatnonzero(~self.sampler.picks(rows, keys) & (rows.groups >= 0))
+        hits = np.zeros((len(self.models), rows.n_groups, 2))
+        table = part[list(self.features)]
+        for start in range(0, len(unseen), _SLICE_ROWS):
+            at = unseen[start : start + _SLICE_ROWS]
+            X, measured = table.iloc[at], rows.take(at)
+            hits += [
+                measured.total(decide_rows(model, X, self.cells.pos_label, self.threshold))
+                for model in self.models
+            ]
+        return hits, self.window.collect(rows, keys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Counted(Sample):
+    """Rows that are known only by their number in each cell."""
+
+    table: Floats
+
+    @cached_property
+    def counts(self) -> Floats:
+        return self.table
+
+
+def rates_of(hits: Floats, counts: Floats, metric: str, noise: float) -> Rates:
+    """The rates that follow from each cell's favourable decisions and rows."""
+    nobody = np.arange(0)
+    rows = _Counted(nobody, nobody > 0, len(counts), noise=noise, table=counts)
+    return Rates.of(share(hits, counts), rows, metric)

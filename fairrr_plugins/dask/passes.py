@@ -1,0 +1,90 @@
+"""One pass over a table's partitions, with progress and cancellation."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, TypeVar
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.callbacks import Callback as LocalCallback
+from distributed import Client, as_completed
+
+from fairrr_plugins.core.notices import Cancelled, Progress
+
+T = TypeVar("T")
+Callback = Callable[[Progress], object] | None
+
+POSITION = "__fairrr_position__"
+
+
+def each_part(
+    frame: Any, work: Callable[[pd.DataFrame], T], stage: str, callback: Callback
+) -> list[T]:
+    """The small result of `work` on each partition that has rows, in the table's order."""
+    boxed = frame.map_partitions(_boxed, work, meta=(None, object), enforce_metadata=False)
+    return [result for box in gather(boxed.to_delayed(), stage, callback) for result in box]
+
+
+def _boxed(part: pd.DataFrame, work: Callable[[pd.DataFrame], Any]) -> pd.Series:
+    # As a partition of its own, the result is made in the task that reads the rows.
+    box = np.empty(min(len(part), 1), dtype=object)
+    if len(part):
+        box[0] = work(part)
+    return pd.Series(box, dtype=object)
+
+
+def gather(tasks: Sequence[Any], stage: str, callback: Callback) -> list[Any]:
+    """Compute delayed `tasks` on Dask's current scheduler."""
+    done = count()
+
+    def report() -> None:
+        step = Progress(0, f"{stage}: {next(done)} of {len(tasks)} parts")
+        if callback is not None and callback(step):
+            raise Cancelled(f"Cancelled while {stage}.")
+
+    report()
+    client = getattr(dask.base.get_scheduler(), "__self__", None)
+    if isinstance(client, Client):
+        return _on_cluster(client, tasks, report)
+    keys = {task.key for task in tasks}
+    with LocalCallback(posttask=lambda key, *_: key in keys and report()):
+        return list(dask.compute(*tasks))
+
+
+def _on_cluster(client: Client, tasks: Sequence[Any], report: Callable[[], None]) -> list[Any]:
+    futures = client.compute(list(tasks))
+    try:
+        for future in as_completed(futures):
+            if future.status == "error":
+                future.result()
+            report()
+        return list(client.gather(futures))
+    except BaseException:
+        client.cancel(futures)
+        raise
+
+
+def with_positions(frame: Any, callback: Callback) -> Any:
+    """`frame` with each row's position in the whole table as the column `POSITION`."""
+    # Dask may merge the files of a Parquet table as it optimises, which renumbers the partitions.
+    frame = frame.optimize()
+    lengths = frame.map_partitions(_length, meta=(None, "int64")).to_delayed()
+    starts = np.cumsum([0, *(int(n.iloc[0]) for n in gather(lengths, "numbering rows", callback))])
+    meta = frame._meta.assign(**{POSITION: np.arange(0)})
+    # Not through partition_info, whose numbers start again in a selection of the partitions.
+    firsts = dd.from_map(_first, starts[:-1].tolist(), meta=(None, "int64"))
+    return frame.map_partitions(_numbered, firsts, meta=meta, align_dataframes=False)
+
+
+def _length(part: pd.DataFrame) -> pd.Series:
+    return pd.Series([len(part)])
+
+
+def _first(position: int) -> pd.Series:
+    return pd.Series([position])
+
+
+def _numbered(part: pd.DataFrame, first: pd.Series) -> pd.DataFrame:
+    return part.assign(**{POSITION: first.iloc[0] + np.arange(len(part))})

@@ -1,0 +1,101 @@
+"""The stratified sample that a design is tuned on."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dask.dataframe.dispatch import concat
+from scipy.optimize import brentq
+
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.flips import draw
+from fairrr_plugins.core.metrics import Sample, conditions, share
+from fairrr_plugins.dask.cells import Cells
+from fairrr_plugins.dask.passes import Callback, each_part
+
+# A rate from half a million rows has a standard error of 0.0007 at most.
+SAMPLE_ROWS = 1_000_000
+_SAMPLE_VALUES = 50_000_000
+# No cell gets less than this part of an equal share of the sample.
+_FLOOR = 0.05
+
+
+def sample_size(asked: Any, n_features: int, option: str = "sample_rows") -> int:
+    """The sample's rows: by default fewer for a wide table, since it must fit in one process."""
+    if asked is None:
+        return min(SAMPLE_ROWS, _SAMPLE_VALUES // n_features)
+    if not isinstance(asked, Integral) or int(asked) < 100:
+        raise ValueError(f"{option} must be a whole number, 100 or more; got {asked!r}.")
+    return int(asked)
+
+
+def allocate(counts: Floats, size: int, metric: str, weighted: bool) -> Floats:
+    """Each cell's chance of being sampled, for about `size` rows in all.
+
+    Half of the rows go by the groups' sizes, for the learner, and half to measuring each group's
+    rate equally well. Unless a label is rare, a group's two labels share one chance, so that
+    P(Y | X, group) is kept for learners that follow weights only in part.
+    """
+    if counts.sum() <= size:
+        return np.ones_like(counts)
+    if not weighted:
+        return np.full_like(counts, size / counts.sum())
+    table = counts[:-1].reshape(-1, 2)
+    need = share(np.ones(len(table)), (table @ conditions(metric).T).min(axis=1))
+    need = share(need, np.array(need @ table.sum(axis=1)))
+    chances = (1 / counts.sum() + np.append(need.repeat(2), 0.0)) / 2
+    chances = np.maximum(chances, share(np.array(_FLOOR / len(counts)), counts))
+
+    def scaled(factor: float) -> Floats:
+        return np.minimum(factor * chances, 1.0)
+
+    # What a cell that is taken whole cannot use goes to the others.
+    return scaled(brentq(lambda factor: scaled(factor) @ counts - size, 0, 4 * counts.sum()))
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Picks rows by a hash of their key, so that the partitions and their order do not matter."""
+
+    chances: Floats
+    seed: int
+
+    def picks(self, rows: Sample, keys: Ints) -> Mask:
+        # No design has so large a seed: the draws that flip must be independent of these.
+        return draw(keys, self.seed + 2**32) < self.chances[rows.cells]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """The sampled rows in order of key, and the weights that make them stand for all rows."""
+
+    frame: pd.DataFrame
+    rows: Sample
+    weights: Floats
+
+
+def draw_sample(
+    frame: Any, cells: Cells, sampler: Sampler, counts: Floats, callback: Callback
+) -> Drawn:
+    parts = each_part(frame, partial(_pick, cells=cells, sampler=sampler), "sampling", callback)
+    sampled = concat([part for part in parts if len(part)] or parts)
+    rows, keys = cells.read(sampled)
+    order = keys.argsort()
+    rows = rows.take(order)
+    taken = np.bincount(rows.cells, minlength=len(counts))
+    if ((taken == 0) & (counts > 0))[:-1].any():
+        raise ValueError(
+            f"A sample of {len(order):,} rows holds none of a group and label with only "
+            f"{counts[:-1][(taken == 0)[:-1]].max():,.0f} rows. Sample more rows, merge rare "
+            "groups, or use a learner that takes sample_weight, for which they are oversampled."
+        )
+    # Their mean is 1, so that the learner's regularisation weighs as it does without them.
+    weights = share(counts, taken) * len(order) / counts.sum()
+    return Drawn(sampled.iloc[order], rows, weights[rows.cells])
+
+
+def _pick(part: pd.DataFrame, cells: Cells, sampler: Sampler) -> pd.DataFrame:
+    return part[sampler.picks(*cells.read(part))]

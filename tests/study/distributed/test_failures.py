@@ -1,0 +1,88 @@
+import os
+import time
+
+import psutil
+import pytest
+from distributed import Client
+
+from fairrr_plugins.core.notices import Cancelled
+from fairrr_plugins.study import Settings
+from fairrr_plugins.study.distributed.cluster import local_cluster
+from fairrr_plugins.study.distributed.relabelling import apply_to_folder
+
+
+@pytest.fixture
+def source(rows, write, tmp_path):
+    return write(rows, tmp_path / "in", files=8, row_group_size=250)
+
+
+def stall_in_a_file(signal):
+    """On a worker: stop for good after the first row group that it writes."""
+    import pyarrow.parquet as pq
+
+    write = pq.ParquetWriter.write_table
+
+    def stalled(self, *arguments, **options):
+        write(self, *arguments, **options)
+        signal.touch()
+        time.sleep(600)
+
+    pq.ParquetWriter.write_table = stalled
+
+
+def test_a_worker_killed_in_the_middle_of_a_file_leaves_the_output_unchanged(
+    source, design, address, snapshot, tmp_path
+):
+    settings, signal = Settings(str(source)), tmp_path / "stalled"
+    apply_to_folder(design, settings, tmp_path / "calm", scheduler=address)
+
+    with local_cluster(n_workers=1) as cluster, Client(cluster, set_as_default=False) as client:
+        [pid] = client.run(os.getpid).values()
+        worker = psutil.Process(pid)
+        sockets = [*worker.net_connections(), *psutil.Process().net_connections()]
+        assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+        client.run(stall_in_a_file, signal)
+
+        def kill_once_stalled(step):
+            if step.stage.startswith("writing: 0 "):
+                client.loop.add_callback(watch)
+
+        def watch():
+            worker.kill() if signal.exists() else client.loop.call_later(0.05, watch)
+
+        options = {"scheduler": cluster.scheduler_address, "callback": kill_once_stalled}
+        apply_to_folder(design, settings, tmp_path / "out", **options)
+        assert signal.exists() and list(client.run(os.getpid).values()) != [pid]
+    assert snapshot(tmp_path / "out") == snapshot(tmp_path / "calm")
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("error", [Cancelled, KeyboardInterrupt])
+def test_an_interrupted_run_leaves_nothing_and_the_input_as_it_was(
+    source, design, address, snapshot, tmp_path, error
+):
+    before = snapshot(tmp_path)
+
+    def interrupt(step):
+        # What a kill would leave at any moment: nothing but a hidden folder.
+        assert [p.name for p in tmp_path.iterdir() if not p.name.startswith(".fairrr-inc")] == [
+            "in"
+        ]
+        if step.stage.startswith("writing: 3 "):
+            raise error
+
+    with pytest.raises(error):
+        options = {"scheduler": address, "callback": interrupt}
+        apply_to_folder(design, Settings(str(source)), tmp_path / "out", **options)
+    assert snapshot(tmp_path) == before
+
+
+def test_an_input_that_changes_during_the_run_is_noticed(source, rows, design, address, tmp_path):
+    def change(step):
+        if step.stage.startswith("writing: 8 "):
+            rows[:10].to_parquet(source / "part.0.parquet")
+
+    with pytest.raises(ValueError, match=r"part\.0\.parquet changed during the run"):
+        options = {"scheduler": address, "callback": change}
+        apply_to_folder(design, Settings(str(source)), tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,220 @@
+import json
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from fairrr_plugins.estimator.privacy import noisy_labels
+from fairrr_plugins.study.distributed import folder as folders
+
+COLUMNS = ("--label", "label", "--favorable", "yes", "--sensitive", "group")
+RUN = (*COLUMNS, "--key", "id", "--delta", "0.03")
+
+
+def labels_of(path):
+    return pd.read_parquet(path).sort_values("id").label.tolist()
+
+
+@pytest.fixture(scope="module")
+def expected(rows, design):
+    from fairrr_plugins import Design
+
+    flipped = Design.from_json(design.read_text()).flips(
+        (rows.label == "yes").astype(int), rows.group, key=rows.id
+    )
+    return np.where(flipped ^ (rows.label == "yes"), "yes", "no").tolist()
+
+
+def test_run_writes_the_folder_and_a_design_that_gives_the_same_labels_on_a_file(
+    fairrr, rows, write, tmp_path
+):
+    source, out, design = write(rows, tmp_path / "in"), tmp_path / "out", tmp_path / "d.json"
+    done = fairrr("run", source, *RUN, "--out", out, "--save-design", design, "--json", "--mark")
+    assert done.code == 0
+    assert {"format_version", "settings", "rows", "before", "after", "flips", "audit"} <= {
+        *done.json
+    }
+    assert done.json["before"]["disparity"] > 0.3
+    assert done.json["after"]["disparity"] == pytest.approx(0.03, abs=0.01)
+    assert "counting cells..." in done.err and "writing..." in done.err
+    written = pd.read_parquet(out)
+    assert written.fairrr_flipped.tolist() == (written.label != rows.label).tolist()
+    assert written.fairrr_flipped.sum() == done.json["flips"]["count"] > 0
+
+    rows.to_parquet(tmp_path / "one.parquet")
+    again = tmp_path / "again.parquet"
+    fairrr("apply", design, tmp_path / "one.parquet", "--out", again, scheduler=None)
+    assert labels_of(again) == labels_of(out)
+
+
+def test_a_miss_on_all_rows_exits_with_3_and_says_why(fairrr, rows, write, tmp_path):
+    done = fairrr("run", write(rows, tmp_path / "in"), *COLUMNS, "--sample-rows", "120")
+    assert done.code == 3
+    assert "δ = 0 does not hold on all 6,000 rows" in done.out and "--sample-rows" in done.out
+
+
+def test_only_label_cells_change(fairrr, rows, design, expected, tmp_path):
+    size = len(rows)
+    others = {
+        "big": pa.array([None, *range(2**60, 2**60 + size - 1)]),
+        "price": pa.array([Decimal("1.50")] * size),
+        "day": pa.array([date(2024, 1, 1)] * size),
+        "tags": pa.array([["a"]] * size),
+    }
+    table = pa.Table.from_pandas(rows.astype({"label": "category"}))
+    for name, values in others.items():
+        table = table.append_column(name, values)
+    (source := tmp_path / "in").mkdir()
+    pq.write_table(table, source / "a.parquet", row_group_size=2_500, compression="zstd")
+    pq.write_table(table[:0], source / "empty.parquet")
+    assert fairrr("apply", design, source, "--out", tmp_path / "out").code == 0
+    old, new = (pq.ParquetFile(tmp_path / name / "a.parquet") for name in ("in", "out"))
+    assert new.schema_arrow.equals(old.schema_arrow, check_metadata=True)
+    assert new.read().drop_columns("label") == old.read().drop_columns("label")
+    assert new.num_row_groups == 3 and new.metadata.row_group(0).column(0).compression == "ZSTD"
+    assert labels_of(tmp_path / "out") == expected
+    done = fairrr("run", source, *RUN, "--drop", "big")
+    assert done.code == 0 and "neither numbers nor text: 'tags'" in done.err
+
+
+def test_hive_folders_keep_their_layout_and_may_hold_the_group(
+    fairrr, rows, expected, snapshot, tmp_path
+):
+    source, out = tmp_path / "in", tmp_path / "out"
+    rows.assign(year=2020 + rows.id % 2).to_parquet(source, partition_cols=["year", "group"])
+    names = set(snapshot(source))
+    (source / "_SUCCESS").touch()
+    (source / "README.md").write_text("notes")
+    done = fairrr("run", source, *RUN, "--drop", "year", "--out", out)
+    assert done.code == 0 and "Skipped 1 file of another format: 'README.md'" in done.err
+    assert set(snapshot(out)) == names
+    assert labels_of(out) == expected
+
+
+def test_without_a_key_files_and_row_groups_do_not_matter(
+    fairrr, rows, write, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(folders, "_PART_ROWS", 300)
+    write(rows, tmp_path / "a", files=1)
+    write(rows, tmp_path / "b", files=11, row_group_size=280)
+    for name in "ab":
+        options = "--drop", "id", "--sample-rows", "3000", "--out", tmp_path / f"{name}-out"
+        fairrr("run", tmp_path / name, *COLUMNS, *options)
+    assert labels_of(tmp_path / "a-out") == labels_of(tmp_path / "b-out") != rows.label.tolist()
+
+
+def test_a_cut_missing_cells_and_weights(fairrr, rows, write, tmp_path):
+    table = rows.assign(
+        label=(rows.label == "yes").astype("boolean").mask(rows.index < 2_100),
+        age=(30 + 5 * rows.x4).mask(rows.index % 100 == 0),
+    )
+    source, out = write(table, tmp_path / "in"), tmp_path / "out"
+    run = "run", source, "--label", "label", "--favorable", "true", "--cut", "age=30", "--key", "id"
+    assert "group is missing in 39 of 6,000 rows" in fairrr(*run).err
+    done = fairrr(
+        *run, "--missing-group", "ignore", "--strategy", "weights", "--out", out, "--json"
+    )
+    assert [group["name"] for group in done.json["after"]["groups"]] == ["age <= 30", "age > 30"]
+    assert "Left out 2,100 rows with a missing label" in done.err
+    written = pd.read_parquet(out)
+    assert written.label.isna().equals(table.label.isna())
+    assert written.fairrr_weight.isna().equals(table.label.isna())
+    assert written.fairrr_weight[table.age.isna()].dropna().eq(1).all()
+    assert written.fairrr_weight.nunique() > 2
+
+
+def test_a_strategy_by_score_saves_a_design_and_applies_it_with_a_score(
+    fairrr, rows, write, tmp_path
+):
+    source = write(rows.assign(p=rows.x1.rank(pct=True)), tmp_path / "in")
+    run = "run", source, *RUN, "--drop", "p", "--strategy", "boundary"
+    design, out = tmp_path / "d.json", tmp_path / "out"
+    assert "--save-design in place of --out" in fairrr(*run, "--out", out).err
+    fairrr(*run, "--save-design", design)
+    assert "--score COL" in fairrr("apply", design, source, "--out", out).err
+    done = fairrr("apply", design, source, "--out", out, "--score", "p", "--json")
+    assert done.json["flipped"] == (pd.read_parquet(out).label != rows.label).sum() > 0
+
+
+def test_private_output_depends_on_the_noisy_labels_alone(
+    fairrr, rows, write, snapshot, tmp_path, monkeypatch
+):
+    noisy = noisy_labels(rows.label, 1.0, "a", key=rows.id)
+    found = []
+    for secret, labels in (("a", rows.label), ("b", noisy_labels(noisy, 1.0, "b", key=rows.id))):
+        home = tmp_path / secret
+        write(rows.assign(label=labels.mask(rows.index == 9, labels + " ")), home / "in")
+        monkeypatch.chdir(home)
+        monkeypatch.setenv("FAIRRR_PRIVACY_KEY", secret)
+        options = "--label-epsilon", "1", "--sample-rows", "3000", "--mark", "--json"
+        done = fairrr("run", "in", *RUN, *options, "--out", "out", "--save-design", "d.json")
+        found.append((done.json, snapshot(home / "out"), json.loads((home / "d.json").read_text())))
+    assert found[0] == found[1]
+    written = pd.read_parquet(tmp_path / "a" / "out")
+    assert written.fairrr_flipped.tolist() == (written.label != noisy).tolist()
+
+
+def test_drift_comes_from_the_whole_folder(fairrr, rows, design, write, tmp_path):
+    ordered = write(rows.sort_values(["group", "label"]), tmp_path / "a", files=8)
+    assert "drifted" not in fairrr("apply", design, ordered, "--out", tmp_path / "x").err
+    shifted = write(rows[(rows.group == "m") | (rows.index % 3 == 0)], tmp_path / "b")
+    assert fairrr("apply", design, shifted, "--out", tmp_path / "y").err.count("drifted") == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda t, p: t.assign(group="x").to_parquet(p), "In z.parquet:.*has not seen: 'x'"),
+        (lambda t, p: t.assign(group=None).to_parquet(p), "group is missing in 5 rows"),
+        (lambda t, p: t.assign(label="maybe").to_parquet(p), "new value 'maybe'"),
+        (lambda t, p: t.assign(id=1).to_parquet(p), "key must be unique"),
+        (lambda t, p: t.drop(columns="label").to_parquet(p), "'z.parquet'.*no column 'label'"),
+        (lambda t, p: t.assign(x1="text").to_parquet(p), "z.parquet does not fit"),
+        (lambda t, p: p.write_text("cut short"), "Cannot read z.parquet"),
+        (lambda t, p: (p.parent / "_delta_log").mkdir(), "Delta"),
+    ],
+)
+def test_a_bad_file_is_named_and_nothing_is_written(
+    fairrr, rows, design, write, tmp_path, spoil, message
+):
+    source = write(rows, tmp_path / "in")
+    spoil(rows[:5], source / "z.parquet")
+    done = fairrr("apply", design, source, "--out", tmp_path / "out")
+    assert done.code == 2 and pd.Series([done.err]).str.contains(message).all()
+    assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--out", "in"), "in the input folder"),
+        (("--out", "in/fair"), "in the input folder"),
+        (("--save-design", "in/d.json"), "in the input folder"),
+        (("--out", "."), "it exists"),
+        (("--out", "no/out"), "does not exist"),
+        (("--confidence", "0.9"), "--confidence cannot be used on a folder"),
+        (("--sep", ";"), "do not apply to a folder"),
+        (("--sample-rows", "5"), "100 or more"),
+    ],
+)
+def test_bad_options_are_refused_before_any_pass(
+    fairrr, rows, write, snapshot, tmp_path, monkeypatch, options, message
+):
+    write(rows, tmp_path / "in")
+    monkeypatch.chdir(tmp_path)
+    before = snapshot(tmp_path)
+    done = fairrr("run", "in", *RUN, *options)
+    assert done.code == 2 and message in done.err and "cluster" not in done.err
+    assert snapshot(tmp_path) == before
+
+
+def test_folders_that_cannot_be_relabelled(fairrr, rows, design, tmp_path):
+    (empty := tmp_path / "empty").mkdir()
+    assert "holds no Parquet file" in fairrr("run", empty, *RUN).err
+    rows.to_parquet(tmp_path / "in", partition_cols=["label"])
+    done = fairrr("apply", design, tmp_path / "in", "--out", tmp_path / "out")
+    assert "partitioned by the label" in done.err

@@ -126,6 +126,10 @@ class Rates:
         return float((self.selected * self.mass).sum() / self.mass.sum())
 
     @property
+    def constant(self) -> bool:
+        return not 0 < self.overall < 1
+
+    @property
     def overall_error(self) -> float:
         return float(0.5 / np.sqrt(max(self.sizes.sum(), 1)))
 

@@ -14,7 +14,7 @@ from fairrr_plugins.core.strategies import Mechanism
 #: A result is close to a constant decision when it keeps under this share of the pilot's lead.
 USEFUL_LEAD = 0.25
 # Gains within this many standard errors of the best count as equal to it.
-_EQUAL_GAIN = 0.5
+_EQUAL_GAIN = 0.2
 _SMOOTH = 0.5
 
 

@@ -10,7 +10,8 @@ from fairrr_plugins.core.costs import flip_table, lagrangian_costs
 from fairrr_plugins.core.flips import Flipper
 from fairrr_plugins.core.measuring import Reading
 from fairrr_plugins.core.metrics import Target, conditions
-from fairrr_plugins.core.search import Outcome, Pilot
+from fairrr_plugins.core.pilot import Pilot
+from fairrr_plugins.core.search import Outcome
 from fairrr_plugins.core.strategies import Treatment
 
 _HALVINGS = 16

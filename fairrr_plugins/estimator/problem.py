@@ -10,7 +10,7 @@ from fairrr_plugins.core.certificate import SET_ASIDE
 from fairrr_plugins.core.flips import draw
 from fairrr_plugins.core.measuring import Meter
 from fairrr_plugins.core.metrics import Rates, Sample, Target, conditions
-from fairrr_plugins.core.search import Pilot, Rows
+from fairrr_plugins.core.pilot import Pilot, Rows
 from fairrr_plugins.estimator.binding import BoundLearner
 from fairrr_plugins.estimator.columns import as_weights, check_length, n_rows, take_rows
 from fairrr_plugins.estimator.groups import Groups

@@ -12,8 +12,9 @@ from fairrr_plugins.core.certificate import aim, certify
 from fairrr_plugins.core.intervals import rate_interval
 from fairrr_plugins.core.metrics import METRICS, Rates, Target, share
 from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.pilot import Pilot
 from fairrr_plugins.core.published import bisection, given_t
-from fairrr_plugins.core.search import Outcome, Pilot, guided_search
+from fairrr_plugins.core.search import Outcome, guided_search
 from fairrr_plugins.core.strategies import Treatment
 from fairrr_plugins.estimator import advice
 from fairrr_plugins.estimator.columns import take_rows

@@ -1,0 +1,119 @@
+"""Closing several gaps at once: move every group, learning how each moves the others."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fairrr_plugins.core.arrays import Floats, Mask
+from fairrr_plugins.core.ladder import Ladder, scan
+from fairrr_plugins.core.metrics import Rates
+from fairrr_plugins.core.plan import Plan
+from fairrr_plugins.core.trials import SLACK, M, Measure, Trial, settled
+
+
+class Steps:
+    """Corrects each group toward a window of rates, so that k groups cost about as much as two."""
+
+    def __init__(self, plan: Plan, pilot: Rates, ladders: list[Ladder], limit: float) -> None:
+        self._plan, self._ladders, self._limit = plan, ladders, limit
+        self._response = _Response(pilot, plan)
+
+    def aimed(self, measure: Measure[M], shifts: Floats, steps: int) -> Floats:
+        """`shifts` after some corrections toward the planned rates themselves."""
+        for _ in range(steps):
+            rates = measure(shifts).rates
+            self._response.learn(shifts, rates)
+            shifts = self._corrected(shifts, rates, self._plan.rates.selection)
+        return shifts
+
+    def trials(self, measure: Measure[M], first: Floats, budget: int) -> Iterator[Trial[M]]:
+        """The window floats, because some learners undo a shift that all groups share."""
+        self._response.restart()
+        shifts = first.clip(-self._limit, self._limit)
+        for step in range(budget):
+            reading = measure(shifts)
+            self._response.learn(shifts, reading.rates)
+            yield Trial(shifts, reading)
+            # Some targets leave room, so a close that stays inside them ends before long.
+            if settled(reading.rates, self._plan.target, SLACK * 1.5**step):
+                return
+            shifts = self._corrected(shifts, reading.rates, reading.rates.selection)
+
+    def _corrected(self, shifts: Floats, rates: Rates, anchor: Floats) -> Floats:
+        """The shifts that should bring the groups into the window nearest to `anchor`."""
+        target, release = self._plan.target, self._plan.common - shifts
+        ladders = [
+            ladder.through(rates.selection[group], rates.values[:, group])
+            for group, ladder in enumerate(self._ladders)
+        ]
+        position = ladders[0].position
+        unshifted = expit(_odds(rates) + self._response.own * release)
+        preferred = position.searchsorted(unshifted).clip(0, len(position) - 1)
+        windows = scan(ladders, preferred.tolist(), target, rates)
+        options = windows.rungs[:, windows.viable(ladders, target, rates)]
+        distance = rates.mass.sum(axis=1) @ (position[options] - anchor[:, None]) ** 2
+        rungs = options[:, distance.argmin()]
+        wanted = logit(position[rungs].clip(1e-4, 1 - 1e-4)) - _odds(rates)
+        step = self._response.solve(wanted, rungs != preferred, release)
+        return (shifts + step).clip(-self._limit, self._limit)
+
+
+class _Response:
+    """How each group's selection rate, in log-odds, answers each group's shift.
+
+    It starts from the pilot's scores, and a Kalman filter per group corrects it after each fit.
+    That is a secant method in which a tiny group's noise cannot mislead the others.
+    """
+
+    def __init__(self, pilot: Rates, plan: Plan) -> None:
+        moved = np.abs(plan.shifts) > 0.2
+        slopes = (_odds(pilot) - _odds(plan.rates))[moved] / plan.shifts[moved]
+        self._prior = np.full(len(moved), np.median(slopes) if moved.any() else 0.6)
+        self._prior[moved] = slopes
+        self._prior = self._prior.clip(0.2, 2)
+        mass = pilot.mass.sum(axis=1)
+        # A group's own answer is uncertain, and it is dragged along by others as they are large.
+        spread = self._prior[:, None] * (0.5 * np.eye(len(mass)) + 0.7 * mass / mass.sum())
+        self._drift = spread[:, :, None] ** 2 * np.eye(len(mass))
+        self._covariance = self._drift.copy()
+        self._slopes = -np.diag(self._prior)
+        self._shifts, self._odds = np.zeros(len(mass)), _odds(pilot)
+        self._continues = True
+
+    @property
+    def own(self) -> Floats:
+        return np.minimum(self._slopes.diagonal(), -0.2 * self._prior)
+
+    def learn(self, shifts: Floats, rates: Rates) -> None:
+        step, odds = shifts - self._shifts, _odds(rates)
+        step *= self._continues
+        surprise = odds - self._odds - self._slopes @ step
+        noise = 0.1 * rates.errors.min(axis=0) ** 2 / (expit(odds) * expit(-odds)) ** 2
+        direction = self._covariance @ step
+        gain = direction / (direction @ step + noise)[:, None]
+        self._slopes = self._slopes + gain * surprise[:, None]
+        # The answer is not linear, so old secants fade.
+        self._covariance += 0.1 * self._drift - gain[:, :, None] * direction[:, None, :]
+        self._shifts, self._odds, self._continues = shifts, odds, True
+
+    def restart(self) -> None:
+        """Keep the slopes for a new way of measuring, but draw no secant from the old one."""
+        self._covariance = self._covariance + 0.1 * self._drift
+        self._continues = not self._shifts.any()
+
+    def solve(self, wanted: Floats, pushed: Mask, release: Floats) -> Floats:
+        """Steps that give the `pushed` groups the change `wanted`; the others take `release`."""
+        step = np.where(pushed, 0.0, release)
+        slopes = self._slopes[np.ix_(pushed, pushed)]
+        rest = (wanted - self._slopes @ step)[pushed]
+        # The ridge keeps a direction that the learner ignores from running away.
+        ridge = np.diag((0.1 * self._prior[pushed]) ** 2)
+        step[pushed] = np.linalg.solve(slopes.T @ slopes + ridge, slopes.T @ rest)
+        reach = np.maximum(np.abs(self._shifts), 1.0)
+        return step.clip(-reach, reach)
+
+
+def _odds(rates: Rates) -> Floats:
+    edge = 0.5 / (rates.sizes.max(axis=0) + 2)
+    return logit(rates.selection.clip(edge, 1 - edge))

@@ -20,6 +20,7 @@ _NUMBER = (
     r"[+-]?(?:(?:0|[1-9][0-9]{0,14}|(?:0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
     r"|(?i:inf|infinity))"
 )
+_NOT_THOUSANDS = r"\.(?:[0-9]{1,2}|[0-9]{4,})$"
 _MOSTLY = 0.9
 
 
@@ -73,6 +74,8 @@ def _parse(cells: pd.Series) -> _Column:
         readings = {}
     elif present.str.fullmatch("0|-?[1-9][0-9]{0,14}").all():
         readings = {"any": texts.mask(missing).astype(float).to_numpy()}
+    elif present.str.fullmatch(_NUMBER).all() and present.str.contains(_NOT_THOUSANDS).any():
+        readings = {".": texts.mask(missing).astype(float).to_numpy()}
     else:
         bare, scale = _undecorated(texts)
         readings = {mark: _numbers(bare, mark) / scale for mark in ".,"}

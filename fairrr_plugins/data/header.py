@@ -9,6 +9,7 @@ from fairrr_plugins.data.values import is_missing_mark
 
 SAMPLE_ROWS = 200
 _HEADING_ROWS = 40
+_FEW_ROWS = 20
 
 Row = list[str]
 
@@ -43,10 +44,12 @@ class _Sample:
             if self.numeric[place]:
                 numbers += looks_numeric(cell)
                 words += not looks_numeric(cell)
-            if self.repeating[place]:
+            # Among a few rows, a value that recurs says much and a new one says nothing.
+            few = len(later) < _FEW_ROWS
+            if self.repeating[place] or few:
                 recurs = any(other[place] == cell for other in later)
                 known += recurs
-                new += not recurs
+                new += not (recurs or few)
         return numbers, words, known, new
 
     def is_title(self, at: int) -> bool:

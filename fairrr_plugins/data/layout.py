@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.cells import BLANKS, infer_types
@@ -14,7 +16,7 @@ from fairrr_plugins.data.names import counted, distinct_names, shortened
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Table
 
-_CHUNK_CELLS = 200_000
+_CHUNK_CELLS = 50_000
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 
 
@@ -33,7 +35,7 @@ def read_grid(
     """Make a table of numbered rows of text. `limit` stops after about that many."""
     top = SAMPLE_ROWS + (options.header if isinstance(options.header, int) else 0)
     grid, widths = _collect(islice(records, None if limit is None else limit + top))
-    filled = (grid != "").to_numpy()
+    filled = (grid != "").to_numpy(bool)
     used = filled.any(axis=1)
     empty = grid.index[~used]
     grid, widths, filled = grid[used], widths[used], filled[used]
@@ -60,20 +62,28 @@ def read_grid(
 
 def _collect(records: Iterable[tuple[int, Sequence[str]]]) -> tuple[pd.DataFrame, np.ndarray]:
     """The stripped cells, padded to one width, and the width that each row had."""
-    records, chunks, widths, size = iter(records), [], list[int](), 100
-    while chunk := list(islice(records, size)):
-        numbers, rows = zip(*chunk, strict=True)
-        widths.extend(map(len, rows))
-        width = max(map(len, rows))
-        limits.check_shape(len(widths), width)
-        columns = enumerate(zip_longest(*rows, fillvalue=""))
-        arrays = {place: pd.array(cells, dtype="str") for place, cells in columns}
-        chunks.append(pd.DataFrame(arrays, index=np.array(numbers)))
-        size = max(2_000, _CHUNK_CELLS // max(width, 1))
-    if not any(widths):
-        raise ValueError("It is empty.")
-    grid = pd.concat(chunks).fillna("")
-    return grid.apply(lambda column: column.str.strip(BLANKS)), np.array(widths)
+    numbers, lengths, widest = list[int](), list[int](), 0
+    chunks, pending = [], list[str]()
+    for number, row in records:
+        numbers.append(number)
+        lengths.append(len(row))
+        pending += row
+        # Cells move to Arrow as they come: as Python strings they take ten times the memory.
+        if len(pending) > _CHUNK_CELLS or len(row) > widest:
+            widest = max(widest, len(row))
+            limits.check_shape(len(numbers), widest)
+            chunks.append(pa.array(pending, pa.large_string()))
+            pending = []
+    limits.check_shape(len(numbers), widest)
+    cells = pa.concat_arrays([*chunks, pa.array([*pending, ""], pa.large_string())])
+    widths = np.array(lengths, dtype=np.int64)
+    starts, padding = np.cumsum(widths) - widths, len(cells) - 1
+    columns = {
+        place: pc.utf8_trim(cells.take(np.where(place < widths, starts + place, padding)), BLANKS)
+        for place in range(widest)
+    }
+    arrays = {place: pd.array(column, dtype="str") for place, column in columns.items()}
+    return pd.DataFrame(arrays, index=np.array(numbers)), widths
 
 
 def _data_rows(grid: pd.DataFrame, filled: np.ndarray, at: int | None, start: int) -> np.ndarray:

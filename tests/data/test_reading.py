@@ -67,6 +67,14 @@ def test_a_resaved_file_gives_the_same_frame(loans, write, resave):
     assert_frame_equal(read_table(write(resave(loans))), loans)
 
 
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("cell", ["a|b", "a;b", "a b c d e f g h"])
+def test_a_separator_inside_every_row_does_not_mislead(loans, write, cell, header):
+    loans["town"] = cell
+    frame = read_table(write(text(loans, header=header)))
+    assert_frame_equal(frame.set_axis(list(loans), axis=1), loans)
+
+
 def test_skipped_rows_are_reported(loans, write):
     content = "Loans\n" + text(loans[:30]) + "\n" + text(loans[30:], header=False) + "The end\n"
     notes = " ".join(read_table(write(content)).attrs["notes"])
@@ -74,7 +82,9 @@ def test_skipped_rows_are_reported(loans, write):
         assert expected in notes
 
 
-def test_a_file_without_a_header_keeps_its_first_row(loans, write):
+@pytest.mark.parametrize("rows", [8, 60])
+def test_a_file_without_a_header_keeps_its_first_row(loans, write, rows):
+    loans = loans[:rows]
     for columns in (list(loans), ["age", "rate"], ["town", "sex", "approved"]):
         frame = read_table(write(text(loans[columns], header=False)))
         assert list(frame) == [f"column_{n + 1}" for n in range(len(columns))]

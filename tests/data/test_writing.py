@@ -72,7 +72,7 @@ def test_added_columns_follow_the_dialect_and_skip_rows_without_a_label(write):
 
 
 def test_a_private_table_shows_no_original_cell(write, tmp_path):
-    table = open_source(write("g,y\nf,yes\nm, YES \nf,no\nm,maybe\nf,\nm,no\nf,yes\n"))
+    table = open_source(write('g,y\nf,yes \nm, YES \nf,"no "\nm,maybe\nf,\nm,no\nf,yes\n'))
     noisy = replace(prepare(table, CHOICE), y=pd.Series([0, 1, 1, 0, 0, 1]))
     out = write_relabelled(table, noisy, [0, 0, 0, 0, 1, 0], tmp_path / "out.csv", private=True)
     assert out.read_text() == "g,y\nf,no\nm,yes\nf,yes\nm,no\nf,\nm,yes\nf,yes\n"

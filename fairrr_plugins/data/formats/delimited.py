@@ -15,7 +15,7 @@ from fairrr_plugins.data.layout import Layout, read_grid
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table
 
-# In order of preference: a comma may also be a decimal mark, and a space anything.
+# In order of preference: a comma may also be a decimal mark.
 _SEPARATORS = "\t;|, "
 _SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -40,16 +40,18 @@ def _named_separator(sep: str) -> str:
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The first separator that splits the rows about as evenly as any."""
-    evenness = {sep: _evenness(lines, sep) for sep in _SEPARATORS}
-    best = max(evenness.values())
-    return next(sep for sep in _SEPARATORS if evenness[sep] >= 0.6 * best) if best else ","
+    """The separator that splits most rows into one number of fields, and then into most."""
+    fits = {sep: _fit(lines, sep) for sep in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best][0] else ","
 
 
-def _evenness(lines: list[str], sep: str) -> float:
+def _fit(lines: list[str], sep: str) -> tuple[float, int]:
     rows = [row for _, row in islice(_records(lines, sep, whole=False), 200) if any(row)]
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values()) / len(rows) if widths else 0.0
+    width, count = widths.most_common(1)[0] if widths else (0, 0)
+    # Any text has spaces, so they must fit clearly better than the rest.
+    return count / max(len(rows), 1) * (0.6 if sep == " " else 1), width
 
 
 def _records(lines: list[str], sep: str, *, whole: bool) -> Iterator[tuple[int, list[str]]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import charset_normalizer
 
-from fairrr_plugins.data.table import Edit
+from fairrr_plugins.data.table import Change, Edit
 
 Span = Callable[[str], tuple[int, int]]
 
@@ -72,10 +72,17 @@ def change_labels(
     lines: list[str], places: Sequence[int], edit: Edit, span: Span, quote: Callable[[Any], str]
 ) -> None:
     """Replace label cells in `lines`, where row `i` of the table is line `places[i]`."""
-    spelled = []
-    for change in edit.changes:
-        model = None if change.model is None else lines[places[change.model]]
-        spelled.append(quote(change.value) if model is None else model[slice(*span(model))])
+
+    def spelling(change: Change) -> str:
+        if change.model is None:
+            return quote(change.value)
+        model = lines[places[change.model]]
+        cell = model[slice(*span(model))].strip()
+        # Quotes can hold padding of their own, which would point to the model row.
+        hides_padding = edit.unpadded and cell[0] in "'\"" and cell[1:-1] != cell[1:-1].strip()
+        return quote(change.value) if hides_padding else cell
+
+    spelled = [spelling(change) for change in edit.changes]
     for change, cell in zip(edit.changes, spelled, strict=True):
         for place in (places[row] for row in change.rows):
             start, end = span(lines[place])

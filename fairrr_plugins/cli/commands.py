@@ -84,7 +84,7 @@ def audit_command(settings: Settings, auditors: list[str], *, proxies: bool, as_
         sample = load_sample(settings)
         options = {"auditors": chosen} if chosen else {}
         audit = audit_table(sample, settings, proxies=proxies, callback=callback, **options)  # type: ignore[arg-type]
-    source = sample.source()
+    source = sample.source(learner=False)
     if as_json:
         output.show_json(records.audit_record(settings, source, audit))
     else:
@@ -116,7 +116,6 @@ def compare_command(
             {**head, **comparison.to_dict(), "settings": records.settings_record(settings)}
         )
     else:
-        output.show_facts((("Data", settings.data), ("Target", wording.target(settings))))
         output.show(comparison.grid())
     output.tell_cautions((), comparison.warnings)
     if plot:

@@ -58,9 +58,9 @@ def apply_saved(
     return Applied(
         rows=len(codes),
         flipped=int(flipped.sum()),
-        flips=_rates(named, counts, flips),
-        notes=(*(table.notes if private else dataset.notes), *_notes(design, key)),
-        warnings=(*named.drift(counts), *_warnings(design, settings, key)),
+        flips=flip_rates(named, counts, flips),
+        notes=(*(table.notes if private else dataset.notes), *batch_notes(design, key)),
+        warnings=(*named.drift(counts), *batch_warnings(design, settings, key)),
     )
 
 
@@ -115,7 +115,8 @@ def _count(
     return rows.reshape(-1, 2), flips.reshape(-1, 2)
 
 
-def _rates(design: Design, counts: np.ndarray, flips: np.ndarray) -> tuple[FlipRate, ...]:
+def flip_rates(design: Design, counts: np.ndarray, flips: np.ndarray) -> tuple[FlipRate, ...]:
+    """Designed and actual rates, from the rows and the flips per group and label."""
     return tuple(
         FlipRate(
             group=group_text(design.groups[cell[0]]),
@@ -130,7 +131,8 @@ def _rates(design: Design, counts: np.ndarray, flips: np.ndarray) -> tuple[FlipR
     )
 
 
-def _notes(design: Design, key: str | None) -> list[str]:
+def batch_notes(design: Design, key: str | None) -> list[str]:
+    """What to bear in mind about any batch that `design` relabels."""
     notes = [f"The design is tuned for {design.learner}: another learner may miss its target."]
     if not key:
         notes.append("Without --key a row's flip depends on its position in the table.")
@@ -142,7 +144,8 @@ def _notes(design: Design, key: str | None) -> list[str]:
     return notes
 
 
-def _warnings(design: Design, settings: Settings, key: str | None) -> list[str]:
+def batch_warnings(design: Design, settings: Settings, key: str | None) -> list[str]:
+    """What puts the target, or the privacy of the labels, at risk in a batch."""
     warnings = []
     if not design.converged:
         warnings.append(

@@ -92,7 +92,7 @@ def check(
     constant = measure_constant(sample.truth, bool(sample.labels.mean() >= 0.5), settings.metric)
     result = Check(
         settings=settings,
-        source=sample.source(),
+        source=sample.source(learner=False),
         prediction=f"{column}, {reading.rule}",
         arguments=(
             ("prediction", column),

@@ -60,7 +60,7 @@ def run(
     Parameters
     ----------
     settings : Settings or str
-        The experiment, or a catalogue name.
+        The experiment, or a catalogue name or a path.
     audit : bool, default=True
         Also measure how well the group can be predicted.
     cache : Cache, optional
@@ -68,7 +68,8 @@ def run(
     callback : callable, optional
         Gets the progress between fits. Returning True raises `Cancelled`.
     **changes
-        Fields of `Settings` to change, such as `delta`.
+        Fields of `Settings` to change, such as `delta`, and options of `load_dataset`, such as
+        `label`.
 
     Returns
     -------

@@ -6,6 +6,7 @@ label noise of a known rate can be taken out of the counts.
 """
 
 from dataclasses import dataclass, replace
+from math import hypot
 
 import numpy as np
 from fairlearn.metrics import (
@@ -19,7 +20,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from fairrr_plugins.core.intervals import gap_interval, rate_interval, ratio_interval
 from fairrr_plugins.core.metrics import METRICS, share
 from fairrr_plugins.estimator.advice import small_groups
-from fairrr_plugins.study.results import CONFIDENCE, Figure, Figures, GroupFigures
+from fairrr_plugins.study.results import CONFIDENCE, Bin, Figure, Figures, GroupFigures
 from fairrr_plugins.study.scores import auc, calibration
 
 #: Fairlearn's function for each rate, under the labels that the rate conditions on.
@@ -76,7 +77,8 @@ def measure(
     tiny = small_groups(np.min([rate.trials for rate in compared], axis=0), delta=0.0)
     everyone = np.ones_like(tiny)
     kept = truth.codes >= 0
-    area, error, bins = None, None, ()
+    area, error = None, None
+    bins: tuple[Bin, ...] = ()
     if scores is not None:
         area = auc(truth.labels[kept], scores[kept], truth.noise)
         if probabilities:
@@ -117,7 +119,7 @@ def label_gap(truth: Truth, weights: np.ndarray | None = None) -> Figure:
     kept = truth.codes >= 0
     weights = np.ones(len(kept)) if weights is None else weights
     total, favorable, squares = (
-        np.bincount(truth.codes[kept], each[kept], len(truth.names))
+        np.bincount(truth.codes[kept], each[kept], len(truth.names)).astype(float)
         for each in (weights, weights * truth.labels, weights**2)
     )
     rates = _Rates(share(favorable, total), share(total**2, squares))
@@ -224,9 +226,9 @@ def _balanced_accuracy(pooled: np.ndarray, truth: Truth) -> Figure | None:
     )
     value = (sides[0].value + sides[1].value) / 2
     # Two independent margins add in quadrature (Newcombe's method).
-    below = np.hypot(*(side.value - side.low for side in sides)) / 2
-    above = np.hypot(*(side.high - side.value for side in sides)) / 2
-    return Figure(value, float(value - below), float(value + above))
+    below = hypot(*(side.value - side.low for side in sides)) / 2
+    above = hypot(*(side.high - side.value for side in sides)) / 2
+    return Figure(value, value - below, value + above)
 
 
 def _f1(pooled: np.ndarray, truth: Truth) -> Figure | None:

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from typing import Annotated, Any
@@ -119,7 +118,7 @@ def _option_parameters(names: set[str]) -> Iterable[inspect.Parameter]:
                     rich_help_panel=panel,
                     show_default=False,
                 )
-                annotation = Annotated[kind | None, option]
+                annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
                 yield inspect.Parameter(
                     name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
                 )
@@ -135,7 +134,6 @@ def settings_from(values: dict[str, Any]) -> Settings:
     given = {name: value for name, value in values.items() if value is not None}
     if "privacy_random_state" in given and "label_epsilon" in values.keys() - given.keys():
         raise ValueError("--privacy-random-state makes nothing private without --label-epsilon.")
-    given.setdefault("privacy_random_state", os.environ.get(SECRET_VARIABLE) or None)
     reading = {name: given.pop(name) for name in READING if name in given}
     if "header" in reading:
         reading["header"] = parse_header(reading["header"])

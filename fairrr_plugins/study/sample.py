@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
+from fairrr_plugins.data.choosing import resolve_choice
 from fairrr_plugins.data.dataset import Dataset, prepare
 from fairrr_plugins.data.names import find_column
 from fairrr_plugins.data.table import Table
@@ -82,8 +83,8 @@ class Sample:
             )
         except ValueError as error:
             raise ValueError(
-                f"{len(cells):,} rows are too few to hold out {self.test_size:.0%} of them with "
-                f"every group and label on both sides ({np.count_nonzero(sizes)} combinations). "
+                f"{len(cells):,} rows are too few to hold out {self.test_size * 100:g}% of them "
+                f"with every group and label on both sides ({np.count_nonzero(sizes)} kinds). "
                 "Use more rows, fewer groups or another --test-size."
             ) from error
 
@@ -100,12 +101,13 @@ class Sample:
             "key": None if self.keys is None else self.keys[rows],
         }
 
-    def source(self) -> Source:
-        """What any figure from these rows holds for."""
+    def source(self, *, learner: bool = True) -> Source:
+        """What any figure from these rows holds for. With no `learner`, none is spoken of."""
+        description = self.dataset.description
         return Source(
             name=self.dataset.name,
             sha256=None if self.truth.noise else self.dataset.sha256,
-            description=self.dataset.description,
+            description=description if learner else description.partition(" The learner sees")[0],
             rows=len(self.labels),
             features=tuple(self.X.columns),
             versions=(("python", python_version()), *((name, version(name)) for name in _PACKAGES)),
@@ -130,7 +132,8 @@ def secret_of(settings: Settings) -> str | None:
     """The secret behind the label noise, or None without label privacy."""
     if not settings.private:
         return None
-    return settings.privacy_random_state or _PROCESS_SECRET
+    given = settings.privacy_random_state
+    return _PROCESS_SECRET if given is None else given
 
 
 def load_sample(settings: Settings, cache: Cache | None = None) -> Sample:
@@ -140,13 +143,15 @@ def load_sample(settings: Settings, cache: Cache | None = None) -> Sample:
     inputs = (table, settings.choice, settings.key, settings.missing_group)
     privacy = (settings.label_epsilon, secret_of(settings))
     rows = cache.get("rows", (inputs, privacy), lambda: _prepare(table, settings))
-    split = {"seed": settings.seed, "test_size": settings.test_size}
-    return cache.get("sample", (rows, *split.values()), lambda: replace(rows, **split))
+    seed, size = settings.seed, settings.test_size
+    return cache.get("sample", (rows, seed, size), lambda: replace(rows, seed=seed, test_size=size))
 
 
 def _prepare(table: Table, settings: Settings) -> Sample:
     choice = settings.choice
     key = settings.key and find_column(settings.key, table.frame.columns, "--key")
+    if key and key == resolve_choice(choice, table.frame.columns, table.choice).label:
+        raise ValueError(f"--key must be a column that names each row, not the label {key!r}.")
     dataset = prepare(table, replace(choice, drop=(*choice.drop, key)) if key else choice)
     if settings.missing_group == "error":
         refuse_missing_groups(

@@ -1,10 +1,10 @@
 """Everything that decides a study's figures. Importing this loads neither NumPy nor pandas."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
-from os import PathLike, fspath
+from os import PathLike, environ, fspath
 from typing import Any
 
 from fairrr_plugins.data.options import Choice, ReadOptions
@@ -34,6 +34,10 @@ MISSING_GROUP = ("error", "ignore", "group")
 SECRET_VARIABLE = "FAIRRR_PRIVACY_KEY"
 
 
+def _environment_secret() -> str | None:
+    return environ.get(SECRET_VARIABLE) or None
+
+
 @dataclass(frozen=True)
 class Settings:
     """The data, the learner and FairRR's options for one experiment.
@@ -56,8 +60,8 @@ class Settings:
     key : str, optional
         A column that is unique per row, from which each row's draw is made. It is no feature.
     privacy_random_state : str, optional
-        The secret behind `label_epsilon`'s noise. It is never printed or exported. Unset, one
-        is drawn for the life of the process.
+        The secret behind `label_epsilon`'s noise. It is never printed or exported. The default
+        is the variable `FAIRRR_PRIVACY_KEY`, or else one drawn for the life of the process.
     delta, min_ratio, t, strategy, search, cv, threshold, selection_rate, confidence, \
 missing_group, label_epsilon
         As in `FairRRClassifier`.
@@ -86,7 +90,7 @@ missing_group, label_epsilon
     seed: int = 0
     test_size: float = 0.2
     label_epsilon: float | None = None
-    privacy_random_state: str | None = field(default=None, repr=False)
+    privacy_random_state: str | None = field(default_factory=_environment_secret, repr=False)
     key: str | None = None
 
     def __post_init__(self) -> None:
@@ -94,10 +98,17 @@ missing_group, label_epsilon
         _check_name("strategy", self.strategy, STRATEGIES)
         _check_name("search", self.search, SEARCHES)
         _check_name("missing_group", self.missing_group, MISSING_GROUP)
+        if not isinstance(self.model, str):
+            raise TypeError(
+                "model must be a name or 'package.module:factory', so that the run can be "
+                f"repeated; got a {type(self.model).__name__}."
+            )
         if ":" not in self.model:
             _check_name("model", self.model, [*MODELS, "package.module:factory"])
         if not isinstance(self.seed, Integral) or not 0 <= int(self.seed) < 2**32:
             raise ValueError(f"seed must be a whole number from 0 to 2^32 - 1; got {self.seed!r}.")
+        if self.privacy_random_state == "":
+            raise ValueError("privacy_random_state must be a secret; got an empty text.")
         self._check_ranges()
         given = [name for name in ("delta", "min_ratio", "t") if getattr(self, name) is not None]
         if len(given) > 1:
@@ -116,10 +127,23 @@ missing_group, label_epsilon
 
     @classmethod
     def of(cls, settings: "Settings | str | PathLike[str]", **changes: Any) -> "Settings":
-        """Return the settings, or the defaults for some data, with `changes` made."""
-        if isinstance(settings, Settings):
-            return replace(settings, **changes)
-        return cls(fspath(settings), **changes)
+        """Return the settings, or the defaults for some data, with `changes` made.
+
+        Those may also be the column and reading options of `load_dataset`, such as `label`.
+        """
+        if not isinstance(settings, Settings | str | PathLike):
+            raise TypeError(
+                "settings must be Settings, a catalogue name or a path; "
+                f"got {type(settings).__name__}. For a table in memory use FairRRClassifier."
+            )
+        base = settings if isinstance(settings, Settings) else cls(fspath(settings))
+        read, choice = (
+            {each.name: changes.pop(each.name) for each in fields(part) if each.name in changes}
+            for part in (ReadOptions, Choice)
+        )
+        base = replace(base, **changes)
+        choice = {name: _as_chosen(name, value) for name, value in choice.items()}
+        return replace(base, read=replace(base.read, **read), choice=replace(base.choice, **choice))
 
     @property
     def target_delta(self) -> float | None:
@@ -134,8 +158,18 @@ missing_group, label_epsilon
         return self.label_epsilon is not None
 
 
+def _as_chosen(name: str, value: Any) -> Any:
+    if name == "cuts":
+        pairs = value.items() if isinstance(value, Mapping) else value
+        return tuple((column, float(cut)) for column, cut in pairs)
+    if name in ("label", "privileged"):
+        return None if value is None else str(value)
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value if several else [value]))
+
+
 def _check_name(name: str, value: str, known: Collection[str]) -> None:
-    if value not in known:
+    if not isinstance(value, str) or value not in known:
         raise ValueError(f"{name} must be one of {', '.join(known)}; got {value!r}.")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairrr_plugins.data.names import listed
 from fairrr_plugins.study.results import Figure, Figures, Verdict
-from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.settings import SECRET_VARIABLE, Settings
 
 NEAR_CONSTANT = 0.02
 WIDE = 0.3  # An interval this wide says little, so a miss inside it is no comfort.
@@ -122,10 +122,10 @@ def privacy_notes(settings: Settings) -> Iterator[str]:
     )
     if settings.privacy_random_state is None:
         yield (
-            "No privacy secret was given, so the noise cannot be drawn again: "
+            f"No privacy secret was given ({SECRET_VARIABLE}), so the noise cannot be drawn again: "
             "another run on this table gives other figures and spends ε a second time."
         )
-    elif len(settings.privacy_random_state) < SHORT_SECRET:
+    elif len(str(settings.privacy_random_state)) < SHORT_SECRET:
         yield (
             f"The privacy secret has under {SHORT_SECRET} characters. "
             "Anyone who guesses it can undo the noise."

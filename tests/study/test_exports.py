@@ -81,6 +81,7 @@ def test_a_damaged_or_newer_design_is_refused(saved, loans, tmp_path, damage, me
         apply(tmp_path / "design.json", loans(50), tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore::fairrr_plugins.core.notices.FairRRWarning")
 def test_a_design_saved_from_python_applies_with_its_scores(loans, tmp_path):
     frame = loans(600)
     model = fit_whole(frame, strategy="ranked")

@@ -86,9 +86,9 @@ def test_intervals_cover_the_population_figure(whole, noise):
 
 
 def test_a_tiny_group_is_kept_and_an_undefined_rate_is_none():
-    codes = np.repeat([0, 1, 2], [400, 400, 1])
-    y = np.arange(801) % 2 == 1
-    decisions = np.arange(801) % 400 < np.where(codes == 0, 300, 200)
+    codes = np.repeat([0, 1, 2], [800, 800, 1])
+    y = np.arange(1601) % 2 == 1
+    decisions = np.arange(1601) % 400 < np.where(codes == 0, 300, 200)
     truth = Truth(y, codes, (*NAMES, "absent"))
     figures = measure(truth, decisions, "demographic_parity")
     assert [group.tiny for group in figures.groups] == [False, False, True, True]

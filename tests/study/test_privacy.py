@@ -73,7 +73,7 @@ def test_one_draw_of_noise_serves_every_split_export_and_batch(tmp_path, loans, 
 
 
 def test_without_a_secret_the_noise_is_not_the_seeds_and_the_user_is_told(settings):
-    result = run(settings, label_epsilon=2.0, audit=False)
+    result = run(settings, label_epsilon=2.0, privacy_random_state=None, audit=False)
     seeded = run(settings, label_epsilon=2.0, privacy_random_state="0", audit=False)
     assert (result.sample.labels != seeded.sample.labels).any()
     assert any("spends ε a second time" in note for note in result.notes)

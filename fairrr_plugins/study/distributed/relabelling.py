@@ -19,7 +19,7 @@ from fairrr_plugins.data.names import unused_name
 from fairrr_plugins.data.table import MARK_COLUMN, WEIGHT_COLUMN
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.keys import encode_keys
-from fairrr_plugins.study.applying import _notes, _rates, _warnings
+from fairrr_plugins.study.applying import batch_notes, batch_warnings, flip_rates
 from fairrr_plugins.study.designs import read_design
 from fairrr_plugins.study.distributed.cluster import connected
 from fairrr_plugins.study.distributed.folder import Folder, Part, open_folder, reading, stored_type
@@ -62,8 +62,8 @@ def apply_to_folder(
         applied = write_folder(folder, edit, out, callback)
     return replace(
         applied,
-        notes=(*folder.notes, *applied.notes, *_notes(design, key)),
-        warnings=(*applied.warnings, *_warnings(design, settings, key)),
+        notes=(*folder.notes, *applied.notes, *batch_notes(design, key)),
+        warnings=(*applied.warnings, *batch_warnings(design, settings, key)),
     )
 
 
@@ -192,7 +192,7 @@ def write_folder(folder: Folder, edit: Edit, out: StrPath, callback: Callback | 
     counts, flips = tally[:, :-1].reshape(2, -1, 2)
     named = replace(edit.design, labels=(edit.coding.unfavorable[0], edit.coding.favorable[0]))
     notes = unlabelled_notes(folder.rows - rows)
-    rates = _rates(named, counts, flips)
+    rates = flip_rates(named, counts, flips)
     return Applied(rows, int(flips.sum()), rates, tuple(notes), tuple(named.drift(counts)))
 
 

@@ -10,7 +10,7 @@ from fairrr_plugins.data.coding import Coding
 from fairrr_plugins.data.names import counted, listed
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.study import records, wording
-from fairrr_plugins.study.applying import _rates
+from fairrr_plugins.study.applying import flip_rates
 from fairrr_plugins.study.models import learner_title
 from fairrr_plugins.study.results import Applied, Figures, FlipRate, Search, Verdict
 from fairrr_plugins.study.settings import Settings
@@ -118,7 +118,7 @@ def planned_flips(design: Design, coding: Coding) -> tuple[FlipRate, ...]:
     """The flips that a design makes on the rows that it was tuned for."""
     counts = np.round(design.cell_shares * design.rows)
     named = replace(design, labels=(coding.unfavorable[0], coding.favorable[0]))
-    return _rates(named, counts, np.round(counts * (1 - design.theta)))
+    return flip_rates(named, counts, np.round(counts * (1 - design.theta)))
 
 
 def verdict_on(tuned: Tuned, settings: Settings) -> Verdict:
@@ -133,6 +133,6 @@ def verdict_on(tuned: Tuned, settings: Settings) -> Verdict:
         return Verdict("holds", f"{tuned.asked} holds on {rows}: {found}.")
     return Verdict(
         "within noise",
-        f"{tuned.asked} is missed narrowly on {rows}: {found}. That is within what tuning allows: "
-        f"{MARGIN:g}, or a quarter of the gap's standard error if that is more.",
+        f"{tuned.asked} nearly holds on {rows}: {tuned.found(tuned.after, digits=5)}. The miss is "
+        f"within the {MARGIN:g} that tuning allows, or a quarter of a standard error if that is more.",
     )

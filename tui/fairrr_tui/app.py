@@ -34,8 +34,6 @@ class FairRRApp(App[None]):
 
     TITLE = "FairRR"
     CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (136, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark,f1", "help", "Help", key_display="?", tooltip="In plain words"),
         Binding("ctrl+p", "command_palette", "Palette", priority=True),
@@ -112,5 +110,6 @@ class FairRRApp(App[None]):
 
         while len(self.screen_stack) > 1:
             self.pop_screen()
+        self.session.forget()  # The file may have been edited since it was last opened.
         self.session.change(settings)
         self.push_screen(Workbench())

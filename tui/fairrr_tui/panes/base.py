@@ -15,6 +15,7 @@ from fairrr_tui import text
 from fairrr_tui.jobs import JobFailed
 from fairrr_tui.session import Session, Stopped
 
+FLAGS = "In the app, each --option is a field among the settings or the columns."
 WAYS_ON = (("s", "settings"), ("c", "columns"), ("o", "other data"), ("r", "run again"))
 
 
@@ -87,7 +88,8 @@ class Pane(VerticalScroll):
         self._notice = notice
 
     def _explain(self, title: str, message: str, kind: str) -> None:
-        content = text.lines([text.plain(message), Content(), text.keys(*WAYS_ON)])
+        ways = [*[Content.styled(FLAGS, "dim")] * ("--" in message), text.keys(*WAYS_ON)]
+        content = text.lines([text.plain(message), Content(), *ways])
         problem = Static(content, classes=f"problem {kind}")
         problem.border_title = title
         self._announce(problem)

@@ -13,6 +13,7 @@ from fairrr_tui.widgets.rows import Rows
 
 class FlipsPane(Pane):
     TITLE = "Flips"
+    HINT = "Arrows browse the rows · Tab moves to the rates · e exports the table"
 
     _rows: Rows | None = None
 

@@ -85,8 +85,10 @@ def _summary(result: Result, audit: Tile) -> Iterator[Widget]:
         audit,
         classes="tiles",
     )
-    if result.warnings:
-        yield Static(text.warnings(result.warnings), classes="block")
+    # Notes name columns that leak the label, which voids every figure: they cannot wait below.
+    notes = [text.plain(f"Note: {note}") for note in result.notes]
+    if cautions := [*notes, *[text.warnings(result.warnings)] * bool(result.warnings)]:
+        yield Static(text.lines(cautions), classes="block")
 
 
 def _change(title: str, before: Figure | None, after: Figure | None) -> Tile:
@@ -95,7 +97,6 @@ def _change(title: str, before: Figure | None, after: Figure | None) -> Tile:
 
 
 def _evidence(result: Result) -> Widget:
-    facts = (*wording.facts(result), *(("Note", note) for note in result.notes))
     return side_by_side(
         [
             *(_rate_bars(result, rate) for rate in RATES_OF[result.settings.metric]),
@@ -105,7 +106,7 @@ def _evidence(result: Result) -> Widget:
         ],
         [
             table(wording.figures_grid(result)),
-            Static(text.definitions("What this holds for", facts), classes="block"),
+            Static(text.definitions("What this holds for", wording.facts(result)), classes="block"),
         ],
     )
 

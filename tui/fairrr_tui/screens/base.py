@@ -22,6 +22,9 @@ T = TypeVar("T")
 class Page(Screen[T]):
     """A full screen. Those of its keys that have a tooltip are also in the command palette."""
 
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (136, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+
     @property
     def fairrr(self) -> FairRRApp:
         return cast("FairRRApp", self.app)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual import on
+from textual import on, work
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -95,8 +95,12 @@ class Workbench(Page[None]):
         self._load()
 
     @on(Pane.Wanted)
-    def _load(self) -> None:
-        self.run_worker(self._current.load, exclusive=True)
+    def _wanted(self) -> None:
+        self._load()
+
+    @work(exclusive=True)
+    async def _load(self) -> None:
+        await self._current.load()
 
     def _hint(self) -> str:
         if self.fairrr.session.known("result") is None:
@@ -136,7 +140,7 @@ class Workbench(Page[None]):
         from fairrr_tui.screens.export import ExportDialog
 
         if result := self._result():
-            self.app.push_screen(ExportDialog(result), lambda _: self._load())
+            self.app.push_screen(ExportDialog(result), lambda _: self._wanted())
 
     def action_code(self) -> None:
         from fairrr_tui.screens.code import CodeDialog

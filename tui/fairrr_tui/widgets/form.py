@@ -131,4 +131,7 @@ class Form(Widget, can_focus=True):
 
 
 def _stack(sections: Sections) -> list[Field | str]:
-    return [entry for title, fields in sections.items() for entry in ("", title, *fields)][1:]
+    entries: list[Field | str] = []
+    for title, fields in sections.items():
+        entries += ["", title, *fields]
+    return entries[1:]

@@ -24,7 +24,7 @@ class CurvePlot(PlotWidget, can_focus=False, inherit_bindings=False):
         self.clear()
         self.set_xlimits(0, max(*xs, 0.01) * 1.02)
         self.set_ylimits(min(ys) - margin, max(ys) + margin)
-        self.plot(*zip(*line, strict=True), line_style="cyan", hires_mode=HiResMode.BRAILLE)
+        self.plot(xs[: len(line)], ys[: len(line)], line_style="cyan", hires_mode=HiResMode.BRAILLE)
         for points, marker, style in ((cursor, "◆", "bold yellow"), (measured, "●", "green")):
             for x, y in points:
                 self.scatter([x], [y], marker=marker, marker_style=style)

@@ -1,0 +1,28 @@
+"""Draw the README's screenshot from a real run on Adult.
+
+python examples/screenshot.py docs/screenshot.svg
+"""
+
+import asyncio
+import re
+import sys
+from pathlib import Path
+
+from fairrr_plugins.study import Settings
+from fairrr_tui.app import FairRRApp
+
+
+async def screenshot():
+    app = FairRRApp(Settings("adult", delta=0.02))
+    async with app.run_test(size=(80, 24)) as pilot:
+        await pilot.pause()
+        await app.workers.wait_for_complete()
+        await pilot.pause(0.5)
+        return app.export_screenshot(title="fairrr-tui adult --delta 0.02", simplify=True)
+
+
+if __name__ == "__main__":
+    # Without its web fonts the picture needs no network, and any monospace font will do.
+    svg = re.sub(r"@font-face \{.*?\}", "", asyncio.run(screenshot()), flags=re.DOTALL)
+    svg = svg.replace("Fira Code", "DejaVu Sans Mono, Menlo, Consolas")
+    Path(sys.argv[1] if sys.argv[1:] else "screenshot.svg").write_text(svg, encoding="utf-8")

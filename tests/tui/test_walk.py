@@ -75,7 +75,7 @@ async def test_every_tab_shows_its_evidence(start, settings, monkeypatch, size, 
         user.app.session.contest = replace(user.app.session.contest, methods=("fairrr",), seeds=1)
         for key, texts in {
             "1": ("Accuracy", "Before", "After"),
-            "2": ("Estimate gap", "Measured gap", "Accuracy against δ", "0.00 0.05"),
+            "2": ("Estimate gap", "Measured gap", "Accuracy against δ", "0.0 0.1 0.2"),
             "3": ("Designed", "Actual", "Old label"),
             "4": ("Predictable below ε", "BER alone"),
             "5": ("Unmitigated", "FairRR, random"),

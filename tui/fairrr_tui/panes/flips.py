@@ -31,8 +31,10 @@ class FlipsPane(Pane):
         if not result.flipped:
             await self.show(rates, Static("No label was flipped, so there are no rows to browse."))
             return
+        await self.show(VerticalScroll(rates, classes="flip-rates"))
+        await self.wait_for_refresh()  # The rows take several times as long to draw.
         rows = self._rows = Rows(result.flipped_rows)
         rows.border_title = f"The {len(result.flipped):,} flipped training rows"
-        await self.show(VerticalScroll(rates, classes="flip-rates"), rows)
+        await self.mount(rows)
         if self.display:
             self.screen.set_focus(rows)

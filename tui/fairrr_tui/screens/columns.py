@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from textual import on, work
+from textual import events, on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -20,9 +20,10 @@ from fairrr_tui import text
 from fairrr_tui.jobs import JobFailed
 from fairrr_tui.panes.base import take_down
 from fairrr_tui.screens.base import Page
+from fairrr_tui.widgets.controls import Checklist
 from fairrr_tui.widgets.lines import KeyBar
 from fairrr_tui.widgets.roles import Roles
-from fairrr_tui.widgets.rows import Rows
+from fairrr_tui.widgets.rows import MOST_COLUMNS, Rows
 from fairrr_tui.widgets.status import StatusLine
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ class ColumnsScreen(Page[Settings | None]):
     async def _show(self, outline: Outline) -> None:
         frame = outline.table.frame
         size = f"{len(frame):,} rows, {frame.shape[1]:,} columns"
+        if frame.shape[1] > MOST_COLUMNS:
+            size += f" ({MOST_COLUMNS} shown)"
         self.query_one(".title", Static).update(text.title(outline.table.name, Content(size)))
         rows, roles = Rows(frame.head), Roles(outline)
         self._outline, self._roles = outline, roles
@@ -98,10 +101,15 @@ class ColumnsScreen(Page[Settings | None]):
         await self.query_one("#table").mount(rows, roles)
         roles.label.focus()
 
-    @on(OptionList.OptionHighlighted, "#label, #sensitive, #drop")
-    def _follow(self, event: OptionList.OptionHighlighted) -> None:
-        if event.control.has_focus:
-            self.query(Rows).last().move_cursor(column=event.option_index)
+    @on(OptionList.OptionHighlighted)
+    @on(events.DescendantFocus)
+    def _follow(self) -> None:
+        """Keep the preview on the column that the cursor is at."""
+        roles, entries = self._roles, self.focused
+        if roles and isinstance(entries, Checklist) and entries is not roles.favorable:
+            rows, place = self.query(Rows).last(), entries.highlighted or 0
+            rows.show_cursor = place < MOST_COLUMNS
+            rows.move_cursor(column=place)
 
     @on(Roles.Changed)
     def _changed(self) -> None:

@@ -1,6 +1,6 @@
 """A form drawn as text, with one input box that moves to the field in hand.
 
-A widget for each of twenty fields takes half a second to appear; this takes a tenth of that.
+A widget for each of twenty fields is too slow to open while a fit is running.
 """
 
 from __future__ import annotations
@@ -91,8 +91,9 @@ class Form(Widget, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         x, within = divmod(event.screen_x - self.region.x, COLUMN)
         for field, *place in self._places.values():
-            if event.widget is self and place == [x, event.screen_y - self.region.y]:
-                self.go_to(field.name)
+            if place == [x, event.screen_y - self.region.y]:
+                if field is not self._field:
+                    self.go_to(field.name)
                 if within >= LABEL:
                     self.action_cycle(-1 if within == LABEL else 1)
 

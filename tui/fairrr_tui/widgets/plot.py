@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from textual_plot import HiResMode, PlotWidget
+from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
 
 Points = Sequence[tuple[float, float]]
 
@@ -22,7 +22,10 @@ class CurvePlot(PlotWidget, can_focus=False, inherit_bindings=False):
         xs, ys = zip(*line, *cursor, *measured, strict=True)
         margin = max((max(ys) - min(ys)) / 10, 0.001)
         self.clear()
-        self.set_xlimits(0, max(*xs, 0.01) * 1.02)
+        end = max(*xs, 0.01) * 1.02
+        self.set_xlimits(0, end)
+        # The default number of ticks runs their labels together on 80 columns.
+        self.set_xticks(NumericAxisFormatter().get_ticks(0, end, max_ticks=4))
         self.set_ylimits(min(ys) - margin, max(ys) + margin)
         self.plot(xs[: len(line)], ys[: len(line)], line_style="cyan", hires_mode=HiResMode.BRAILLE)
         for points, marker, style in ((cursor, "◆", "bold yellow"), (measured, "●", "green")):

@@ -94,7 +94,7 @@ class Roles(Vertical):
     def offer_groups(self, groups: Sequence[str]) -> None:
         """Let one of these groups be compared with all the other rows."""
         names = dict.fromkeys([*groups, *filter(None, [self._privileged])])
-        singled = [(Content(f"{one_line(name)} with the rest"), name) for name in names]
+        singled = [(Content(f"{one_line(name)} vs rest"), name) for name in names]
         menu = self.query_one(Select)
         with menu.prevent(Select.Changed):
             menu.set_options([EVERY_GROUP, *singled])

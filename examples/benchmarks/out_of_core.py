@@ -11,7 +11,6 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
@@ -23,8 +22,7 @@ import psutil
 from distributed import Client
 from sklearn.linear_model import LogisticRegression
 
-from fairrr_plugins import Design
-from fairrr_plugins.dask import apply_design
+from fairrr_plugins.dask import apply_design, fit_design
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.synthetic import FEATURES, LinearRule, generate
 from fairrr_plugins.study import Settings
@@ -100,14 +98,15 @@ def retrained_gap(out):
 
 
 def time_copies(client, source, out, path, repeats):
-    design = Design.from_json(path.read_text())
+    frame = dd.read_parquet(source / "part.0.parquet")
+    design = fit_design(frame, "label", "group", key="id", delta=DELTA, random_state=0)
     ways = {
         "plain Dask read and write": lambda: dd.read_parquet(source).to_parquet(
             out, write_index=False
         ),
-        "apply_design": lambda: apply_design(
-            dd.read_parquet(source), design_for_numbers(design), label="label"
-        ).to_parquet(out, write_index=False),
+        "apply_design": lambda: apply_design(dd.read_parquet(source), design).to_parquet(
+            out, write_index=False
+        ),
         "fairrr apply": lambda: apply_to_folder(
             path, Settings(str(source)), out, scheduler=client.scheduler.address
         ),
@@ -122,11 +121,6 @@ def time_copies(client, source, out, path, repeats):
     for name, (wall, cpu) in medians.items():
         ratios = medians[name] / medians["plain Dask read and write"]
         print(f"{name}: {wall:.1f} s ({ratios[0]:.2f}×), {cpu:.1f} CPU s ({ratios[1]:.2f}×)")
-
-
-def design_for_numbers(design):
-    """The command names groups by text, where the frame has numbers."""
-    return replace(design, groups=tuple(map(int, design.groups)))
 
 
 def main(rows, scratch, repeats):

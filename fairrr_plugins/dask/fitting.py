@@ -15,7 +15,14 @@ from fairrr_plugins.core.search import Outcome
 from fairrr_plugins.dask.cells import Cells, Columns, Noise, check_columns, take_census
 from fairrr_plugins.dask.measuring import Gauge, Window, rates_of
 from fairrr_plugins.dask.passes import POSITION, Callback, each_part, with_positions
-from fairrr_plugins.dask.sampling import Drawn, Sampler, allocate, draw_sample, sample_size
+from fairrr_plugins.dask.sampling import (
+    Drawn,
+    Sampler,
+    allocate,
+    check_size,
+    default_size,
+    draw_sample,
+)
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.fitting import fit_learner, weight_argument
 from fairrr_plugins.estimator.groups import encode_groups
@@ -57,8 +64,8 @@ def fit_design(
     features : list of column names, optional
         What the learner sees. Default: every column but the label and the key.
     sample_rows : int, optional
-        The size of the sample, which must fit in this process. Default: a million rows, or
-        50 million values if that is less. A smaller table is tuned on whole.
+        The size of the sample, which must fit in this process. Default: 250,000 rows for each
+        group, from 1 to 4 million, and at most 50 million values. A smaller table is taken whole.
     **options
         Those of `fairrr_plugins.FairRR`, such as `estimator`, `constraints` and `delta`.
         `callback` also hears of each partition.
@@ -127,11 +134,11 @@ class Tuned:
             f"is too small. Raise {option}: four times the rows halve the difference to expect."
         )
 
-    def found(self, rates: Rates) -> str:
+    def found(self, rates: Rates, digits: int = 4) -> str:
         """What `rates` show of the target, in words."""
-        text = f"the gap is {rates.gap:.4f}"
+        text = f"the gap is {rates.gap:.{digits}f}"
         if self.target.ratio != 1:
-            text = f"the ratio is {rates.ratio:.4f}"
+            text = f"the ratio is {rates.ratio:.{digits}f}"
         if self.target.selection_rate is None:
             return text
         return f"{text} and {rates.overall:.1%} are selected"
@@ -154,13 +161,14 @@ def tune(
 ) -> Tuned:
     """The work of `fit_design`, with all that it measured."""
     tuner, resolved = _make_tuner(options)
-    size = sample_size(sample_rows, len(features))
+    check_size(sample_rows, "sample_rows")
     callback, keyed = options.get("callback"), columns.key is not None
     frame = columns.select(frame, *features)
     if not keyed:
         frame, columns = with_positions(frame, callback), replace(columns, key=POSITION)
 
     cells, labels, counts = _count(frame, columns, tuner, resolved, callback)
+    size = sample_rows or default_size(len(cells.groups), len(features))
     weighted = weight_argument(resolved.estimator) is not None
     sampler = Sampler(allocate(counts, size, resolved.metric, weighted), resolved.seed)
     drawn = draw_sample(frame, cells, sampler, counts, callback)

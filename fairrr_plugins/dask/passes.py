@@ -49,7 +49,7 @@ def gather(tasks: Sequence[Any], stage: str, callback: Callback) -> list[Any]:
     if isinstance(client, Client):
         return _on_cluster(client, tasks, report)
     keys = {task.key for task in tasks}
-    with LocalCallback(posttask=lambda key, *_: key in keys and report()):
+    with LocalCallback(posttask=lambda key, *_: report() if key in keys else None):
         return list(dask.compute(*tasks))
 
 

@@ -16,20 +16,21 @@ from fairrr_plugins.core.metrics import Sample, conditions, share
 from fairrr_plugins.dask.cells import Cells
 from fairrr_plugins.dask.passes import Callback, each_part
 
-# A rate from half a million rows has a standard error of 0.0007 at most.
-SAMPLE_ROWS = 1_000_000
+# A rate from this many rows has a standard error of 0.001 at most.
+_GROUP_ROWS = 250_000
 _SAMPLE_VALUES = 50_000_000
 # No cell gets less than this part of an equal share of the sample.
 _FLOOR = 0.05
 
 
-def sample_size(asked: Any, n_features: int, option: str = "sample_rows") -> int:
-    """The sample's rows: by default fewer for a wide table, since it must fit in one process."""
-    if asked is None:
-        return min(SAMPLE_ROWS, _SAMPLE_VALUES // n_features)
-    if not isinstance(asked, Integral) or int(asked) < 100:
+def check_size(asked: Any, option: str) -> None:
+    if asked is not None and (not isinstance(asked, Integral) or int(asked) < 100):
         raise ValueError(f"{option} must be a whole number, 100 or more; got {asked!r}.")
-    return int(asked)
+
+
+def default_size(n_groups: int, n_features: int) -> int:
+    """Enough rows to hold each group's rate, unless they would not fit in one process."""
+    return min(_GROUP_ROWS * min(max(n_groups, 4), 16), _SAMPLE_VALUES // n_features)
 
 
 def allocate(counts: Floats, size: int, metric: str, weighted: bool) -> Floats:
@@ -85,7 +86,7 @@ def draw_sample(
     rows, keys = cells.read(sampled)
     order = keys.argsort()
     rows = rows.take(order)
-    taken = np.bincount(rows.cells, minlength=len(counts))
+    taken = np.bincount(rows.cells, minlength=len(counts)).astype(float)
     if ((taken == 0) & (counts > 0))[:-1].any():
         raise ValueError(
             f"A sample of {len(order):,} rows holds none of a group and label with only "

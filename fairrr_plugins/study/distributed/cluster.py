@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster
@@ -12,6 +13,7 @@ from distributed.comm import CommClosedError
 from fairrr_plugins.study.watch import Callback, announce
 
 _CONNECT_SECONDS = 10
+_PACKAGE = "fairrr_plugins"
 
 
 def local_cluster(**options: Any) -> LocalCluster:
@@ -36,6 +38,7 @@ def connected(scheduler: str | None, callback: Callback | None) -> Iterator[Clie
             announce(callback, "waiting for the cluster's first worker")
             client.wait_for_workers(1)
         with cluster_errors():
+            _check_installed(client)
             yield client
 
 
@@ -51,6 +54,16 @@ def cluster_errors() -> Iterator[None]:
         ) from error
     except (CommClosedError, FutureCancelledError) as error:
         raise ValueError("The connection to the cluster was lost.") from error
+
+
+def _check_installed(client: Client) -> None:
+    found = {"the scheduler": client.run_on_scheduler(find_spec, _PACKAGE)}
+    found |= client.run(find_spec, _PACKAGE)
+    if lacking := [name for name, spec in found.items() if spec is None]:
+        raise ValueError(
+            f"--scheduler: {_PACKAGE} is not installed on {lacking[0]}. The scheduler and the "
+            "workers need the same packages as this command."
+        )
 
 
 def _join(cluster: Any) -> Client:

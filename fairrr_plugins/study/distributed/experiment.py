@@ -10,7 +10,7 @@ import pandas as pd
 from fairrr_plugins.core.metrics import Rates
 from fairrr_plugins.core.strategies import BY_SCORE
 from fairrr_plugins.dask.fitting import Tuned, tune
-from fairrr_plugins.dask.sampling import sample_size
+from fairrr_plugins.dask.sampling import check_size
 from fairrr_plugins.data.atomic import StrPath, check_writable
 from fairrr_plugins.data.choosing import resolve_choice
 from fairrr_plugins.data.coding import Coding
@@ -63,13 +63,13 @@ def run_on_folder(
     choice = _choose(folder, settings.choice)
     key = folder.require(settings.key, "--key") if settings.key else None
     features, left_out = choose_features(folder, choice, key)
-    size = sample_size(sample_rows, len(features), "--sample-rows")
+    check_size(sample_rows, "--sample-rows")
     _refuse_early(settings, folder, choice, out, save_design, mark)
     with connected(scheduler, callback):
         coding, unlabelled = find_coding(folder, choice, settings, callback)
         with collected_warnings() as raised:
             reader = Reader(folder.schema, coding, key, features)
-            tuned = _tune(folder, reader, settings, size, callback)
+            tuned = _tune(folder, reader, settings, sample_rows, callback)
         columns = (" & ".join(coding.sensitive),)
         design = replace(tuned.design, group_columns=columns, keyed=key is not None)
         # Saved first, so that `fairrr apply` can finish a run that fails while writing.
@@ -130,7 +130,7 @@ def _tune(
     folder: Folder,
     reader: Reader,
     settings: Settings,
-    sample_rows: int,
+    sample_rows: int | None,
     callback: Callback | None,
 ) -> Tuned:
     parts = folder.parts

@@ -133,6 +133,6 @@ def verdict_on(tuned: Tuned, settings: Settings) -> Verdict:
         return Verdict("holds", f"{tuned.asked} holds on {rows}: {found}.")
     return Verdict(
         "within noise",
-        f"{tuned.asked} nearly holds on {rows}: {tuned.found(tuned.after, digits=5)}. The miss is "
-        f"within the {MARGIN:g} that tuning allows, or a quarter of a standard error if that is more.",
+        f"{tuned.asked} nearly holds on {rows}: {tuned.found(tuned.after, digits=5)}. Tuning "
+        f"allows a miss of {MARGIN:g}, or of a quarter of a standard error if that is more.",
     )

@@ -14,7 +14,7 @@ from fairrr_plugins.dask.passes import gather
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.cells import plain_frame
 from fairrr_plugins.data.coding import Coding, build_coding
-from fairrr_plugins.data.names import counted, listed
+from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.study.distributed.folder import Folder, Part
 from fairrr_plugins.study.settings import Settings
@@ -95,12 +95,26 @@ def coded_rows(cells: pd.DataFrame, coding: Coding, key: str | None, start: int)
     """The label, group and key of the rows that have a label, indexed as in `cells`."""
     if key is None:
         keys: Any = np.arange(start, start + len(cells))
+    elif cells[key].dtype.kind in "iu":
+        keys = cells[key]
     else:
         keys = plain_frame(cells[[key]])[0].iloc[:, 0]
-    rows = pd.DataFrame({LABEL: coding.labels(cells), GROUP: coding.groups(cells), KEY: keys})
-    if rows[LABEL].hasnans:
-        rows = rows[rows[LABEL].notna()]
-    return rows.astype({LABEL: np.int8, GROUP: "category"})
+    labels = coding.labels(cells).to_numpy()
+    columns = {LABEL: (labels == 1).view(np.int8), GROUP: _groups(cells, coding), KEY: keys}
+    rows, unlabelled = pd.DataFrame(columns, copy=False), np.isnan(labels)
+    return rows[~unlabelled] if unlabelled.any() else rows
+
+
+def _groups(cells: pd.DataFrame, coding: Coding) -> pd.Categorical:
+    """Each combination of values is named once: text for every row costs more than the flips."""
+    codes = np.zeros(len(cells), dtype=np.intp)
+    for place, name in enumerate(coding.sensitive):
+        found, values = pd.factorize(cells[find_column(name, cells.columns)])
+        codes = codes * (len(values) + 1) + found + 1
+        codes = pd.factorize(codes)[0] if place else codes
+    examples = np.zeros(codes.max(initial=-1) + 1, dtype=np.intp)
+    examples[codes] = np.arange(len(cells))
+    return pd.Categorical(coding.groups(cells.iloc[examples])).take(codes)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import os
+import socket
 import time
 
 import psutil
@@ -7,6 +8,7 @@ from distributed import Client
 
 from fairrr_plugins.core.notices import Cancelled
 from fairrr_plugins.study import Settings
+from fairrr_plugins.study.distributed import cluster as clusters
 from fairrr_plugins.study.distributed.cluster import local_cluster
 from fairrr_plugins.study.distributed.relabelling import apply_to_folder
 
@@ -86,3 +88,18 @@ def test_an_input_that_changes_during_the_run_is_noticed(source, rows, design, a
         options = {"scheduler": address, "callback": change}
         apply_to_folder(design, Settings(str(source)), tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_cluster_without_the_package_is_named(fairrr, source, design, tmp_path, monkeypatch):
+    monkeypatch.setattr(clusters, "_PACKAGE", "no_such_package")
+    done = fairrr("apply", design, source, "--out", tmp_path / "out")
+    assert done.code == 2 and "is not installed on the scheduler" in done.err
+
+
+def test_an_address_with_no_scheduler_is_named(fairrr, source, design, tmp_path, monkeypatch):
+    monkeypatch.setattr(clusters, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
+        done = fairrr("apply", design, source, "--out", tmp_path / "out", scheduler=address)
+    assert done.code == 2 and f"cannot join a Dask cluster at {address}" in done.err

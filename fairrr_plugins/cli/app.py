@@ -86,7 +86,9 @@ def run(
     scheduler: Scheduler = None,
     sample_rows: Annotated[
         int | None,
-        _option("--sample-rows", "For a folder: rows to tune on. Default: 1,000,000.", "N", min=1),
+        _option(
+            "--sample-rows", "A folder's rows to tune on. Default: 1 to 4 million.", "N", min=1
+        ),
     ] = None,
 ) -> None:
     """Fit a learner with and without FairRR, and show both on held-out rows."""

@@ -20,6 +20,7 @@ from fairrr_plugins.study.results import (
     Result,
     Search,
     Spread,
+    Verdict,
 )
 from fairrr_plugins.study.sample import Sample, load_sample
 from fairrr_plugins.study.settings import Settings
@@ -170,9 +171,7 @@ def _result(
         sees_group=bool(model.sees_group_),
         train_rows=len(sample.train),
         test_rows=len(sample.test),
-        verdict=judge(
-            after.figures, settings.target_delta, settings.min_ratio, "the held-out rows"
-        ),
+        verdict=_verdict(settings, model, after.figures),
         before=before.figures,
         after=after.figures,
         constant=constant,
@@ -191,6 +190,18 @@ def _result(
         decisions=(before.decisions.tobytes(), after.decisions.tobytes()),
         sample=sample,
     )
+
+
+def _verdict(settings: Settings, model: Any, after: Figures) -> Verdict:
+    verdict = judge(after, settings.target_delta, settings.min_ratio, "the held-out rows")
+    sentences = [verdict.text]
+    if not model.converged_:
+        sentences.append("The search did not converge.")
+    if settings.confidence:
+        sentences.append(
+            "The bound is certified." if model.certified_ else "The certificate failed."
+        )
+    return Verdict(verdict.status, " ".join(sentences))
 
 
 def _warnings(

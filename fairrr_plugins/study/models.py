@@ -39,7 +39,8 @@ def _load(model: str) -> Any:
     if model in LEARNERS:
         return LEARNERS[model]()
     module, _, attribute = model.partition(":")
-    if not all(part.isidentifier() for part in [*module.split("."), attribute]):
+    named = all(part.isidentifier() for part in [*module.split("."), attribute])
+    if not named or module.endswith(".py"):
         raise ValueError(
             f"model must be one of {', '.join(LEARNERS)}, or package.module:factory, "
             f"as in models:make for a function make() in models.py; got {model!r}."

@@ -17,7 +17,8 @@ def judge(figures: Figures, delta: float | None, min_ratio: float | None, rows: 
     if verdict.status == "holds" or not (rest := figures.large_group_disparity):
         return verdict
     text = f"{verdict.text} Without the groups that have few rows, the gap is {_against(rest)}."
-    return Verdict(verdict.status, text)
+    # The gap over all groups is at least that of the large ones, whose interval is narrower.
+    return Verdict("misses" if delta is not None and rest.low > delta else verdict.status, text)
 
 
 def _judge(figures: Figures, delta: float | None, min_ratio: float | None, rows: str) -> Verdict:

@@ -103,7 +103,7 @@ def test_a_saved_design_relabels_the_table_as_the_run_did(fairrr, folder):
 def test_a_failed_certificate_exits_with_3(fairrr):
     done = fairrr(f"run {COLUMNS} --delta 0.02 --confidence 0.95 --no-audit")
     assert done.code == 3
-    assert "FAILED" in done.out
+    assert done.out.endswith("The certificate failed.\n")
 
 
 def test_a_search_that_does_not_converge_exits_with_3(fairrr):

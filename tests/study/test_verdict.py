@@ -46,6 +46,12 @@ def test_a_very_wide_interval_is_no_comfort():
     assert "too few rows" in judge(figures, 0.02, None, "these rows").text
 
 
+def test_a_tiny_group_does_not_hide_a_clear_miss_among_the_others():
+    figures = replace(selecting(0.4, 0.2), disparity=Figure(0.5, 0.0, 0.9))
+    figures = replace(figures, large_group_disparity=Figure(0.2, 0.15, 0.25))
+    assert judge(figures, 0.02, None, "these rows").status == "misses"
+
+
 def test_levelling_down_is_when_no_group_gains():
     before = selecting(0.4, 0.2)
     assert list(levelling_down(before, selecting(0.2, 0.2)))

@@ -65,6 +65,11 @@ async def test_a_bad_value_is_named_and_a_good_one_runs(start, settings):
         assert not user.app.session.known("result").sees_group
 
 
+async def test_a_failed_certificate_is_in_the_first_view(start, settings):
+    async with start(settings, confidence=0.95) as user:
+        await user.sees("→", "sees the group", "Certificate FAILED")
+
+
 async def test_the_palette_changes_the_metric(start, settings):
     async with start(settings) as user:
         await user.presses("ctrl+p")

@@ -27,7 +27,7 @@ async def test_from_the_first_screen_to_a_table_a_report_and_a_design(start, set
         await user.sees("'yes' is favourable", "Groups by 'sex'")
         await user.presses("r")
         await user.sees("δ = 0", "Gap", "→")
-        assert user.app.session.settings.choice == settings.choice
+        assert user.app.session.settings == replace(settings, delta=None)
 
         await user.presses("e")
         await user.sees("hiring-fair.csv")

@@ -1,6 +1,7 @@
 """The `fairrr-tui` command."""
 
 import gc
+import signal
 import sys
 
 import typer
@@ -28,7 +29,8 @@ def launch(settings: Settings) -> None:
     app = FairRRApp(settings)
     app.run()
     if app.session.jobs.working:
-        typer.echo("Waiting for the current fit to end.", err=True)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        typer.echo("Waiting for the current fit to end. Ctrl+C stops it now.", err=True)
     raise typer.Exit(app.return_code or 0)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from fairrr_plugins.data.catalogue import CATALOGUE
 from fairrr_plugins.data.options import Choice, ReadOptions, parse_header
 from fairrr_plugins.study.options import parse_cv, parse_selection_rate
-from fairrr_plugins.study.settings import METRICS, MODELS, STRATEGIES, Settings
+from fairrr_plugins.study.settings import METRICS, MODELS, SECRET_VARIABLE, STRATEGIES, Settings
 
 
 @dataclass(frozen=True)
@@ -134,8 +134,9 @@ SETTINGS = {
         Field(
             "privacy_random_state",
             "Secret",
-            "Lets the same noise be drawn again. It is never shown or exported.",
-            "new at each start",
+            "Lets the same noise be drawn again; it is never shown or exported. Empty: "
+            f"{SECRET_VARIABLE} from the environment, or else a new one at each start.",
+            "default",
             str,
             secret=True,
         ),

@@ -85,10 +85,20 @@ def _summary(result: Result, audit: Tile) -> Iterator[Widget]:
         audit,
         classes="tiles",
     )
+    yield _scope(result)
     # Notes name columns that leak the label, which voids every figure: they cannot wait below.
     notes = [text.plain(f"Note: {note}") for note in result.notes]
     if cautions := [*notes, *[text.warnings(result.warnings)] * bool(result.warnings)]:
         yield Static(text.lines(cautions), classes="block")
+
+
+def _scope(result: Result) -> Static:
+    facts = dict(wording.facts(result))
+    shown = [text.plain(f"Learner: {facts['Learner']}.", "dim")]
+    if result.certificate:
+        colour = "$text-success" if result.certificate.certified else "$text-error"
+        shown.append(text.plain(f"Certificate {facts['Certificate']}.", f"bold {colour}"))
+    return Static(text.lines(shown), classes="scope")
 
 
 def _change(title: str, before: Figure | None, after: Figure | None) -> Tile:

@@ -72,8 +72,12 @@ class HomeScreen(Page[None]):
         self.app.push_screen(TablePicker(self.fairrr.session.settings.data), self._picked)
 
     def _picked(self, path: Path | None) -> None:
-        if path is not None:
-            self.fairrr.open_data(str(path))
+        if path is None:
+            return
+        # A short path keeps the exported command usable on another machine.
+        if path.is_relative_to(Path.cwd()) and path.name not in CATALOGUE:
+            path = path.relative_to(Path.cwd())
+        self.fairrr.open_data(str(path))
 
 
 def _option(entry: Entry) -> Option:

@@ -14,6 +14,8 @@ from fairrr_plugins.study.watch import Callback, announce
 
 _CONNECT_SECONDS = 10
 _PACKAGE = "fairrr_plugins"
+# A terminal sends Ctrl-C to the workers too. The command stops them, without their tracebacks.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 def local_cluster(**options: Any) -> LocalCluster:
@@ -33,7 +35,8 @@ def connected(scheduler: str | None, callback: Callback | None) -> Iterator[Clie
     """Join the cluster at `scheduler`, or start one that ends with the block."""
     with ExitStack() as stack:
         announce(callback, "joining the cluster" if scheduler else "starting a local cluster")
-        client = stack.enter_context(_join(scheduler or stack.enter_context(local_cluster())))
+        cluster = scheduler or stack.enter_context(local_cluster(preload=_IGNORE_CTRL_C))
+        client = stack.enter_context(_join(cluster))
         if not client.nthreads():
             announce(callback, "waiting for the cluster's first worker")
             client.wait_for_workers(1)

@@ -1,6 +1,8 @@
 """From a file to a report, as a newcomer would go."""
 
 import json
+import re
+import runpy
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -44,7 +46,8 @@ async def test_from_the_first_screen_to_a_table_a_report_and_a_design(start, set
     assert "BER" in Path("hiring-report.html").read_text(encoding="utf-8")
 
 
-async def test_the_first_view_has_the_figures_of_the_command_it_shows(start, settings):
+@pytest.mark.filterwarnings("ignore::UserWarning")
+async def test_the_command_and_the_python_give_the_figures_in_view(start, settings, capsys):
     async with start(settings) as user:
         await user.sees("→")
         first_view = user.screen
@@ -54,6 +57,14 @@ async def test_the_first_view_has_the_figures_of_the_command_it_shows(start, set
         command = user.app.clipboard
         await user.presses("right")
         await user.sees("import")
+        await user.presses("c")
+        Path("script.py").write_text(user.app.clipboard, encoding="utf-8")
+
+    runpy.run_path("script.py")
+    printed = capsys.readouterr().out
+    for name in ("gap", "accuracy"):
+        before, after = map(float, re.findall(rf"{name} (\d\.\d+)", printed))
+        assert f"{before:.3f} → {after:.3f}" in first_view
 
     record = json.loads(CliRunner().invoke(cli, [*shlex.split(command)[1:], "--json"]).stdout)
     for name in ("disparity", "accuracy"):

@@ -83,7 +83,7 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
         options.pos_label = dataset.favorable_label
         problem = pose(
             options,
-            resolve(options),
+            resolve(options, X=dataset.features),
             dataset.features,
             dataset.labels,
             self._groups(dataset),

@@ -11,6 +11,7 @@ from fairrr_plugins.core.learner import Model
 from fairrr_plugins.core.measuring import Meter, Reading
 from fairrr_plugins.core.metrics import Rates
 from fairrr_plugins.core.plan import Planner
+from fairrr_plugins.core.rehearsal import Rehearsal
 from fairrr_plugins.core.scale import Scale, read_scale, stand_in_scores
 from fairrr_plugins.core.strategies import BY_SCORE, Mechanism, Treatment
 
@@ -73,6 +74,12 @@ class Pilot:
         else:
             scale = read_scale(sample, scores, decisions, self.model.cut)
         return Planner(sample, scores, scale, self.rates, self.meter.metric)
+
+    @cached_property
+    def rehearsal(self) -> Rehearsal | None:
+        if not self.model.simple or self.scores is None:
+            return None
+        return Rehearsal(self.planner, self.scores, self.meter.metric)
 
     def mechanism(self, strategy: str) -> Mechanism:
         meter, blind = self.meter, not self.model.sees_group

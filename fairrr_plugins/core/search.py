@@ -11,7 +11,6 @@ from fairrr_plugins.core.measuring import Reading
 from fairrr_plugins.core.metrics import Rates, Target
 from fairrr_plugins.core.pilot import Pilot
 from fairrr_plugins.core.plan import Plan
-from fairrr_plugins.core.rehearsal import Rehearsal
 from fairrr_plugins.core.steps import Steps
 from fairrr_plugins.core.strategies import BY_SCORE, Mechanism, Treatment
 from fairrr_plugins.core.trials import M, Measure, Trial, best
@@ -41,7 +40,9 @@ def guided_search(pilot: Pilot, target: Target, strategy: str) -> Outcome:
     plan = pilot.planner.plan(target, mechanism)
     attempt = _Attempt(pilot, plan, mechanism)
     trial, near = attempt.tune()
-    if not near and not mechanism.blind and strategy not in BY_SCORE:
+    stuck = np.abs(trial.shifts).max() > mechanism.limit / 2
+    stuck |= trial.reading.rates.gap > (pilot.rates.gap + target.delta) / 2
+    if stuck and not near and not mechanism.blind and strategy not in BY_SCORE:
         # The learner has the group among its features, yet does not give each its own threshold.
         other = _Attempt(pilot, plan, replace(mechanism, blind=True))
         rival, rival_near = other.tune()
@@ -53,6 +54,15 @@ def guided_search(pilot: Pilot, target: Target, strategy: str) -> Outcome:
     return Outcome(target, pilot.rates, attempt.finish(trial, near), mechanism.cut)
 
 
+def estimate(pilot: Pilot, target: Target, strategy: str) -> tuple[Rates, float]:
+    """The rates and the share of flips to expect of `guided_search`, with no further fit."""
+    if target.met(pilot.rates):
+        return pilot.rates, 0.0
+    mechanism = pilot.mechanism(strategy)
+    plan = pilot.planner.plan(target, mechanism)
+    return plan.rates, mechanism.flip_share(_Attempt(pilot, plan, mechanism).first_shifts())
+
+
 class _Attempt:
     """Closing one plan through one mechanism."""
 
@@ -60,6 +70,8 @@ class _Attempt:
         self._pilot, self._meter, self._plan, self._mechanism = pilot, pilot.meter, plan, mechanism
         self._flipper = pilot.flipper(mechanism.strategy, plan.centres)
         self._steps = Steps(plan, pilot.rates, pilot.planner.ladders, mechanism.limit)
+        # How many rows to flip by score is a rough guess, so each group's part needs aiming too.
+        self._unaimed = mechanism.strategy in BY_SCORE and not mechanism.blind
         one_gap = pilot.rates.values.size == 2 and plan.target.selection_rate is None
         self._bracket = Bracket(plan.target, pilot.rates, mechanism.limit) if one_gap else None
 
@@ -70,8 +82,11 @@ class _Attempt:
         read = self._meter.crossed if pilot.crossed else self._meter.whole
         # Where a correction will move the gap anyway, exactness now would waste fits.
         rough = not pilot.honest and not pilot.crossed
+        first = self.first_shifts()
+        if self._unaimed and pilot.rehearsal is None:
+            first = self._steps.aimed(self._measure(read), first, steps=1)
         trials: list[Trial[Reading]] = []
-        for trial in self._trials(read, self._first(read), _TRIALS):
+        for trial in self._trials(read, first, _TRIALS):
             rates = trial.reading.rates
             if rough and abs(target.miss(rates)) < _ROUGH and not rates.constant:
                 return trial, True
@@ -93,20 +108,18 @@ class _Attempt:
         # The optimism holds only near the tuned shifts, so a close that failed is not resumed.
         return self._best(self._trials(read, tuned.shifts, 1 + near * _CORRECTIONS)).reading
 
-    def _first(self, read: Callable[[Treatment], Reading]) -> Floats:
-        """The shifts to start the close from."""
+    def first_shifts(self) -> Floats:
+        """The best shifts that can be had without a fit."""
         pilot, plan, mechanism = self._pilot, self._plan, self._mechanism
         if mechanism.blind:
             # Less their mean, which to a blind learner only moves everybody.
             mean = np.average(plan.shifts, weights=mechanism.mass @ mechanism.given)
             return plan.shifts - mean + plan.common
-        # How many rows to flip by score is a rough guess, so the groups' parts need aiming too.
-        by_score = mechanism.strategy in BY_SCORE
-        if not pilot.model.simple or pilot.scores is None or mechanism.strategy == "weights":
-            return self._steps.aimed(self._measure(read), plan.shifts, steps=by_score)
-        rehearse = Rehearsal(pilot.planner, pilot.scores, self._meter.metric).read
-        shifts = self._steps.aimed(self._measure(rehearse), plan.shifts, steps=3 * by_score)
-        return self._best(self._trials(rehearse, shifts, _TRIALS)).shifts
+        if pilot.rehearsal is None or mechanism.strategy == "weights":
+            return plan.shifts
+        read = pilot.rehearsal.read
+        shifts = self._steps.aimed(self._measure(read), plan.shifts, steps=3 * self._unaimed)
+        return self._best(self._trials(read, shifts, _TRIALS)).shifts
 
     def _trials(
         self, read: Callable[[Treatment], M], first: Floats, budget: int

@@ -7,9 +7,11 @@ from scipy.special import expit, logit
 
 from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.core.ladder import Ladder, scan
-from fairrr_plugins.core.metrics import Rates
+from fairrr_plugins.core.metrics import TOLERANCE, Rates, Target
 from fairrr_plugins.core.plan import Plan
 from fairrr_plugins.core.trials import SLACK, M, Measure, Trial, settled
+
+_DAMPING = 0.1
 
 
 class Steps:
@@ -28,19 +30,31 @@ class Steps:
         return shifts
 
     def trials(self, measure: Measure[M], first: Floats, budget: int) -> Iterator[Trial[M]]:
-        """The window floats, because some learners undo a shift that all groups share."""
+        """The window floats, because some learners undo a shift that all groups share.
+
+        A step that makes things worse is taken back and tried shorter, as Levenberg's method does:
+        a learner may be unable to move each group on its own.
+        """
         self._response.restart()
-        shifts = first.clip(-self._limit, self._limit)
+        target, shifts = self._plan.target, first.clip(-self._limit, self._limit)
+        lowest, damping = np.inf, _DAMPING
         for step in range(budget):
             reading = measure(shifts)
             self._response.learn(shifts, reading.rates)
             yield Trial(shifts, reading)
             # Some targets leave room, so a close that stays inside them ends before long.
-            if settled(reading.rates, self._plan.target, SLACK * 1.5**step):
+            if settled(reading.rates, target, SLACK * 1.5**step):
                 return
-            shifts = self._corrected(shifts, reading.rates, reading.rates.selection)
+            if (strain := _strain(reading.rates, target)) <= lowest:
+                base, rates, lowest = shifts, reading.rates, strain
+                damping = max(damping / 2, _DAMPING)
+            else:
+                damping = min(2 * damping, 1.0)
+            shifts = self._corrected(base, rates, rates.selection, damping)
 
-    def _corrected(self, shifts: Floats, rates: Rates, anchor: Floats) -> Floats:
+    def _corrected(
+        self, shifts: Floats, rates: Rates, anchor: Floats, damping: float = _DAMPING
+    ) -> Floats:
         """The shifts that should bring the groups into the window nearest to `anchor`."""
         target, release = self._plan.target, self._plan.common - shifts
         ladders = [
@@ -55,8 +69,9 @@ class Steps:
         distance = rates.mass.sum(axis=1) @ (position[options] - anchor[:, None]) ** 2
         rungs = options[:, distance.argmin()]
         wanted = logit(position[rungs].clip(1e-4, 1 - 1e-4)) - _odds(rates)
-        step = self._response.solve(wanted, rungs != preferred, release)
-        return (shifts + step).clip(-self._limit, self._limit)
+        step = self._response.solve(wanted, rungs != preferred, release, damping)
+        reach = np.maximum(np.abs(shifts), 1.0)
+        return (shifts + step.clip(-reach, reach)).clip(-self._limit, self._limit)
 
 
 class _Response:
@@ -73,6 +88,7 @@ class _Response:
         self._prior[moved] = slopes
         self._prior = self._prior.clip(0.2, 2)
         mass = pilot.mass.sum(axis=1)
+        self._weights = np.sqrt(mass / mass.sum())
         # A group's own answer is uncertain, and it is dragged along by others as they are large.
         spread = self._prior[:, None] * (0.5 * np.eye(len(mass)) + 0.7 * mass / mass.sum())
         self._drift = spread[:, :, None] ** 2 * np.eye(len(mass))
@@ -102,18 +118,24 @@ class _Response:
         self._covariance = self._covariance + 0.1 * self._drift
         self._continues = not self._shifts.any()
 
-    def solve(self, wanted: Floats, pushed: Mask, release: Floats) -> Floats:
+    def solve(self, wanted: Floats, pushed: Mask, release: Floats, damping: float) -> Floats:
         """Steps that give the `pushed` groups the change `wanted`; the others take `release`."""
         step = np.where(pushed, 0.0, release)
-        slopes = self._slopes[np.ix_(pushed, pushed)]
-        rest = (wanted - self._slopes @ step)[pushed]
+        weights = self._weights[pushed]
+        slopes = self._slopes[np.ix_(pushed, pushed)] * weights[:, None]
+        rest = (wanted - self._slopes @ step)[pushed] * weights
         # The ridge keeps a direction that the learner ignores from running away.
-        ridge = np.diag((0.1 * self._prior[pushed]) ** 2)
+        ridge = np.diag((damping * self._prior[pushed] * weights) ** 2)
         step[pushed] = np.linalg.solve(slopes.T @ slopes + ridge, slopes.T @ rest)
-        reach = np.maximum(np.abs(self._shifts), 1.0)
-        return step.clip(-reach, reach)
+        return step
 
 
 def _odds(rates: Rates) -> Floats:
     edge = 0.5 / (rates.sizes.max(axis=0) + 2)
     return logit(rates.selection.clip(edge, 1 - edge))
+
+
+def _strain(rates: Rates, target: Target) -> float:
+    """All misses together, in standard errors."""
+    misses = target.excess(rates.values, rates.values) / target.errors(rates) - TOLERANCE
+    return float((np.maximum(misses, 0) ** 2).sum() + max(target.volume_miss(rates) - 1, 0) ** 2)

@@ -32,7 +32,7 @@ class TableEstimator(Tunable, BaseEstimator):
         key: Any = None,
         confidence: float | None = None,
     ) -> Problem:
-        resolved = resolve(self, confidence)
+        resolved = resolve(self, confidence, X)
         y = label_column(y)
         groups = encode_groups(
             X, sensitive_features, prot_attr=self.prot_attr, missing_group=self.missing_group

@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn import clone
 
+from fairrr_plugins.core.search import estimate
 from fairrr_plugins.estimator.base import TableEstimator
 from fairrr_plugins.estimator.options import check_number
 
@@ -35,12 +36,10 @@ def estimate_curve(
     mitigator = clone(mitigator).set_params(delta=None, min_ratio=None, t=None)
     problem = mitigator._pose(X, y, sensitive_features, sample_weight, key)
     pilot, _ = problem.pilot()
-    mechanism, estimates = pilot.mechanism(mitigator.strategy), []
+    estimates = []
     for delta in deltas:
         check_number("delta", delta, "from 0 to 1", lambda x: 0 <= x <= 1)
-        target, rates, flips = replace(problem.target(pilot.rates), delta=delta), pilot.rates, 0.0
-        if not target.met(rates):
-            plan = pilot.planner.plan(target, mechanism)
-            rates, flips = plan.rates, mechanism.flip_share(plan.shifts)
+        target = replace(problem.target(pilot.rates), delta=delta)
+        rates, flips = estimate(pilot, target, mitigator.strategy)
         estimates.append(Estimate(delta, rates.gap, rates.accuracy, flips))
     return estimates

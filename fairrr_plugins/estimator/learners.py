@@ -22,6 +22,8 @@ from fairrr_plugins.estimator.columns import as_frame
 
 #: Rarer values of a text column share one indicator, so that an ID column cannot fill memory.
 MAX_CATEGORIES = 64
+# Newton's method holds a square matrix of the columns.
+_WIDE = 1000
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -83,7 +85,8 @@ def _behind_encoder(classifier: type, **params: Any) -> Callable[[], Pipeline]:
 
 
 LEARNERS: dict[str, Callable[[], Pipeline]] = {
-    "logistic": _behind_encoder(LogisticRegression, max_iter=1000),
+    # L-BFGS stops before a tiny group's coefficient has settled; Newton's method does not.
+    "logistic": _behind_encoder(LogisticRegression, solver="newton-cholesky", tol=1e-6),
     "boosted": _behind_encoder(HistGradientBoostingClassifier),
     "forest": _behind_encoder(RandomForestClassifier),
     "neighbors": _behind_encoder(KNeighborsClassifier, n_neighbors=25),
@@ -92,5 +95,8 @@ LEARNERS: dict[str, Callable[[], Pipeline]] = {
 }
 
 
-def default_learner() -> Pipeline:
+def default_learner(X: Any = None) -> Pipeline:
+    """Logistic regression, with a solver that suits the width of X."""
+    if np.prod(getattr(X, "shape", ())[1:]) > _WIDE:
+        return _behind_encoder(LogisticRegression, max_iter=1000)()
     return LEARNERS["logistic"]()

@@ -68,7 +68,7 @@ class Resolved:
     seed: int
 
 
-def resolve(options: Options, confidence: float | None = None) -> Resolved:
+def resolve(options: Options, confidence: float | None = None, X: Any = None) -> Resolved:
     metric, own_bound = _read_constraints(options.constraints)
     _check_values(options, confidence)
     delta = options.delta
@@ -77,7 +77,7 @@ def resolve(options: Options, confidence: float | None = None) -> Resolved:
     _check_pairs(options, metric)
     if confidence is not None:
         _check_confidence(options, metric, delta)
-    estimator = default_learner() if options.estimator is None else options.estimator
+    estimator = default_learner(X) if options.estimator is None else options.estimator
     _check_learner(estimator, options)
     return Resolved(estimator, metric, delta, _seed(options.random_state))
 

@@ -45,7 +45,7 @@ def draw(axes, name, learner, methods, arguments):
         axes.plot(*np.transpose(points), STYLES[method], label=f"{method} ({splits} splits)")
     title = f"{TITLES[name]}, {type(learner).__name__}"
     axes.set(title=title, xlabel="Gap in demographic parity", ylabel="Accuracy")
-    axes.legend(frameon=False)
+    axes.legend(loc="lower right", frameon=False)
 
 
 def main():

@@ -98,7 +98,7 @@ def table_row(name, method, arguments, rescaled=False):
 
 
 def main():
-    parser = protocol.parser(__doc__, splits=30)
+    parser = protocol.parser(__doc__, splits=20)
     parser.add_argument("--gan-splits", type=int, nargs=2, default=[2, 4], metavar=tuple(PAPER))
     parser.add_argument("--cache", type=Path, help="folder that keeps TabFairGAN's rows")
     arguments = parser.parse_args()

@@ -44,7 +44,7 @@ class Synthesizer:
                 new.isetitem(position, _between(column, seeds, partners, steps).array)
         return Resampled(np.append(rows, seeds), pd.concat([frame, new]))
 
-    def _draw(self, group: int, label: int, count: int) -> tuple[Ints, Ints, Floats]:
+    def _draw(self, group: int, label: int, count: int | np.integer) -> tuple[Ints, Ints, Floats]:
         if (group, label) not in self._seeds:
             self._seeds[group, label] = self._find_seeds(group, label)
         seeds, chances, partners = self._seeds[group, label]

@@ -160,7 +160,7 @@ def tune(
     options: dict[str, Any],
 ) -> Tuned:
     """The work of `fit_design`, with all that it measured."""
-    tuner, resolved = _make_tuner(options)
+    tuner, resolved = _make_tuner(options, frame._meta[list(features)])
     check_size(sample_rows, "sample_rows")
     callback, keyed = options.get("callback"), columns.key is not None
     frame = columns.select(frame, *features)
@@ -193,7 +193,7 @@ def tune(
     return Tuned(design, tuner.target_, before, after, tuner.after_, fits, X, drawn.rows.labels)
 
 
-def _make_tuner(options: dict[str, Any]) -> tuple[_Tuner, Resolved]:
+def _make_tuner(options: dict[str, Any], X: pd.DataFrame) -> tuple[_Tuner, Resolved]:
     """The options are checked before any pass, and what they leave to chance is fixed."""
     known = set(FairRR().get_params(deep=False)) - {"prot_attr"}
     if unknown := sorted(set(options) - known):
@@ -201,7 +201,7 @@ def _make_tuner(options: dict[str, Any]) -> tuple[_Tuner, Resolved]:
             f"fit_design has no option {unknown[0]!r}; it takes {', '.join(sorted(known))}."
         )
     tuner = _Tuner(**options)
-    resolved = resolve(tuner)
+    resolved = resolve(tuner, X=X)
     tuner.random_state = resolved.seed
     tuner.privacy_random_state = Noise.of(tuner.label_epsilon, tuner.privacy_random_state).secret
     if (callback := tuner.callback) is not None:

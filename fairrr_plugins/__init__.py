@@ -38,6 +38,7 @@ def register() -> None:
     """
     from fairrr_plugins.aif360 import FairRRPreprocessor
     from fairrr_plugins.fairlearn import FairRRClassifier
+    from fairrr_plugins.methods.extras import import_quietly
 
-    vars(import_module("aif360.algorithms.preprocessing"))["FairRR"] = FairRRPreprocessor
+    vars(import_quietly("aif360.algorithms.preprocessing"))["FairRR"] = FairRRPreprocessor
     vars(import_module("fairlearn.preprocessing"))["FairRR"] = FairRRClassifier

@@ -16,7 +16,8 @@ from fairrr_plugins.core.arrays import Mask
 from fairrr_plugins.core.notices import FairRRWarning
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import Groups, encode_groups
-from fairrr_plugins.estimator.options import resolve
+from fairrr_plugins.estimator.labels import encode_labels
+from fairrr_plugins.estimator.options import Options, resolve
 from fairrr_plugins.estimator.problem import pose
 from fairrr_plugins.estimator.tuning import Tunable
 
@@ -79,13 +80,13 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
                 f"pos_label must be the data set's favorable_label, {dataset.favorable_label}; "
                 f"got {self.pos_label!r}."
             )
-        options = Tunable(**{f.name: getattr(self, f.name) for f in fields(Tunable)})
+        options = Options(**{f.name: getattr(self, f.name) for f in fields(Options)})
         options.pos_label = dataset.favorable_label
         problem = pose(
             options,
             resolve(options, X=dataset.features),
             dataset.features,
-            dataset.labels,
+            encode_labels(dataset.labels, dataset.favorable_label),
             self._groups(dataset),
             dataset.instance_weights,
             key,

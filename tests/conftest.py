@@ -5,7 +5,25 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
+import numpy as np
+import pytest
 from hypothesis import settings
+from scipy.special import expit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def make_rows():
+    """Gives (X, y, groups): three features, the last a proxy, then an indicator per later group."""
+
+    def make(n=4000, seed=0, shares=(0.4, 0.6), level=0.0):
+        rng = np.random.default_rng(seed)
+        groups = rng.choice(len(shares), n, p=shares)
+        lift = np.linspace(-1, 1, len(shares))[groups]
+        x = rng.normal(size=(n, 3)) + np.outer(lift, [0.2, 0, 0.8])
+        y = rng.random(n) < expit(x @ [1.6, 1.0, 0.3] + 0.6 * lift + level)
+        return np.column_stack([x, np.eye(len(shares))[groups, 1:]]), y.astype(int), groups
+
+    return make

@@ -64,7 +64,7 @@ def threshold_optimizer(learner: Any, rows: Rows, metric: str, delta: float, see
 def exponentiated_gradient(
     learner: Any, rows: Rows, metric: str, delta: float, seed: int
 ) -> Fitted:
-    # Its bound is against the overall rate, which the smaller group leaves by δ × the larger's share.
+    # Its bound is against the overall rate: the smaller group is δ × the larger's share from it.
     sizes = np.bincount(rows.groups[np.isin(rows.y, METRICS[metric][0])])
     moment = _MOMENTS[metric](difference_bound=delta * sizes.max() / sizes.sum())
     model = reductions.ExponentiatedGradient(learner, moment)

@@ -96,7 +96,7 @@ def report(results: pd.DataFrame) -> None:
     means = results.groupby(["table", "learner", "method"], sort=False).mean(numeric_only=True)
     costs = means.apply(
         lambda r: (
-            f"{r.seconds:.2f} / {r.fits:.1f} / {r.MB:.0f}" + f" / {r.flips:.1%}" * (r.flips > 0)
+            f"{r.seconds:.2f} / {r.fits:.1f} / {r.MB:.0f}" + f" / {r.flips:.1%}" * bool(r.flips)
         ),
         axis=1,
     )

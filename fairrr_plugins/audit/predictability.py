@@ -17,7 +17,7 @@ from fairrr_plugins.core.arrays import Mask
 from fairrr_plugins.core.notices import Progress
 from fairrr_plugins.estimator.columns import check_length, n_rows
 from fairrr_plugins.estimator.groups import Groups, encode_groups
-from fairrr_plugins.estimator.options import _seed
+from fairrr_plugins.estimator.options import resolve_seed
 
 AUDITORS = ("linear", "boosted")
 TOP_PROXIES = 5
@@ -281,7 +281,9 @@ def _job(
         raise ValueError(f"proxies must be True, False or a number of columns; got {proxies!r}.")
     if max_rows is not None and not (isinstance(max_rows, Integral) and max_rows >= 200):
         raise ValueError(f"max_rows must be None or an integer from 200 up; got {max_rows!r}.")
-    panel = Panel(resolve_auditors(auditors), float(confidence), _seed(random_state), callback)
+    panel = Panel(
+        resolve_auditors(auditors), float(confidence), resolve_seed(random_state), callback
+    )
     return _Job(panel, float(min_ratio), TOP_PROXIES if proxies is True else proxies, max_rows)
 
 

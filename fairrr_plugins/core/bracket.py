@@ -6,7 +6,7 @@ import numpy as np
 
 from fairrr_plugins.core.arrays import Floats
 from fairrr_plugins.core.metrics import TOLERANCE, Rates, Target
-from fairrr_plugins.core.trials import SLACK, M, Measure, Trial, settled
+from fairrr_plugins.core.trials import M, Measure, Trial, settled
 
 Point = tuple[float, float]  # a factor, and the miss there
 
@@ -14,9 +14,10 @@ Point = tuple[float, float]  # a factor, and the miss there
 class Bracket:
     """Needs only that the gap falls as the factor grows, so it is safe for any learner."""
 
-    def __init__(self, target: Target, pilot: Rates, limit: float) -> None:
-        self._target, self._limit = target, limit
+    def __init__(self, target: Target, pilot: Rates, limit: float, slack: float) -> None:
+        self._target, self._limit, self._slack = target, limit, slack
         self._high = int(pilot.values.argmax())
+        self._pair = 0, self._high, 1 - self._high
         self._start = self._miss(pilot)
         # The miss's change per relative change of the factor, where the last close ended.
         self._response: float | None = None
@@ -34,9 +35,15 @@ class Bracket:
             points.append((factor, miss))
             secant = self._secant(points)
             yield Trial(factor * first, reading)
-            if settled(reading.rates, self._target):
+            reversed_ = self.signed_miss(reading.rates) < -self._slack
+            if settled(reading.rates, self._target, self._slack) and not reversed_:
                 return
             factor = _next_factor(points, secant, most)
+
+    def signed_miss(self, rates: Rates) -> float:
+        """`Target.miss` in the pilot's direction: a reversed gap has overshot, however wide."""
+        excess = self._target.excess(rates.values, rates.values)
+        return float((excess / self._target.errors(rates))[self._pair])
 
     def _secant(self, points: list[Point]) -> float:
         (x0, y0), (x1, y1) = points[-2:]
@@ -49,9 +56,9 @@ class Bracket:
 
     def _miss(self, rates: Rates) -> float:
         """The signed excess over the middle of the range of gaps that end the search."""
-        target, pair = self._target, (0, self._high, 1 - self._high)
+        target, pair = self._target, self._pair
         room = target.delta + (1 - target.ratio) * rates.values.max()
-        inset = min((SLACK - TOLERANCE) / 2 * target.errors(rates)[pair], room)
+        inset = min((self._slack - TOLERANCE) / 2 * target.errors(rates)[pair], room)
         return float(target.excess(rates.values, rates.values)[pair] + inset)
 
 

@@ -81,16 +81,16 @@ class Windows:
     rungs: Ints  # groups × windows
     miss: Floats  # per window, how far outside it the worst group has to stay
 
-    def pick(self, ladders: Sequence[Ladder], values: Sequence[Floats]) -> Floats:
+    def pick(self, values: Sequence[Floats]) -> Floats:
         """Each group's entry of `values` at its cut: groups × windows."""
-        return np.array([values[group][self.rungs[group]] for group in range(len(ladders))])
+        return np.array([entry[rungs] for entry, rungs in zip(values, self.rungs, strict=True)])
 
     def viable(self, ladders: Sequence[Ladder], target: Target, rates: Rates) -> Ints:
         """The windows that the groups fit best, at the overall rate asked for, if any."""
         miss = self.miss
         if target.selection_rate is not None:
             mass = rates.mass.sum(axis=1)
-            overall = mass @ self.pick(ladders, [ladder.position for ladder in ladders])
+            overall = mass @ self.pick([ladder.position for ladder in ladders])
             miss = miss + np.abs(overall / mass.sum() - target.selection_rate)
         return np.flatnonzero(miss <= miss.min() + 1e-12)
 

@@ -15,6 +15,7 @@ from fairrr_plugins.core.strategies import Mechanism
 USEFUL_LEAD = 0.25
 # Gains within this many standard errors of the best count as equal to it.
 _EQUAL_GAIN = 0.2
+# The gain is smoothed over this many times n^(-1/3) of a group's rows.
 _SMOOTH = 0.5
 
 
@@ -55,7 +56,7 @@ class Planner:
         preferred = [ladder.rung(start) for ladder in self.ladders]
         windows = scan(self.ladders, preferred, target, self.pilot)
         viable = windows.viable(self.ladders, target, self.pilot)
-        scores = windows.pick(self.ladders, [ladder.scores for ladder in self.ladders])
+        scores = windows.pick([ladder.scores for ladder in self.ladders])
         scores = np.where(windows.rungs == np.array(preferred)[:, None], start, scores)
         shifts = self.scale.shift(scores)
         best = self._choose(windows, viable, shifts, mechanism)
@@ -85,12 +86,11 @@ class Planner:
     def _choose(self, windows: Windows, viable: Ints, shifts: Floats, mechanism: Mechanism) -> int:
         """The window with the best gain or, among those as good but for noise, the fewest flips."""
         cut, mass = self.scale.cut, self.sample.mass.sum()
-        gains = windows.pick(self.ladders, [self._gain(ladder) for ladder in self.ladders])
+        sizes = self.sample.counts.sum(axis=1)
+        gains = windows.pick(list(map(self._gain, self.ladders, sizes)))
         gain = gains.sum(axis=0)[viable]
         best = gain.argmax()
-        selected = windows.pick(self.ladders, [x.selected.sum(axis=0) for x in self.ladders])[
-            :, viable
-        ]
+        selected = windows.pick([x.selected.sum(axis=0) for x in self.ladders])[:, viable]
         disputed = np.abs(selected - selected[:, [best]]).sum(axis=0)
         noise = np.sqrt(disputed * cut * (1 - cut) * self.sample.squared_mass.sum() / mass)
         equals = np.flatnonzero(gain >= gain[best] - _EQUAL_GAIN * noise)
@@ -98,10 +98,10 @@ class Planner:
         order = [(mechanism.flip_share(shifts[:, viable[i]]), -gain[i], viable[i]) for i in equals]
         return int(min(order)[-1])
 
-    def _gain(self, ladder: Ladder) -> Floats:
-        """The learner's objective at each cut, smoothed so that a lucky run of labels is no peak."""
+    def _gain(self, ladder: Ladder, rows: float) -> Floats:
+        """The learner's objective at each cut, smoothed so that lucky labels make no peak."""
         gain = np.array([-self.scale.cut, 1 - self.scale.cut]) @ ladder.selected
-        width = _SMOOTH * len(gain) / ladder.selected[:, -1].sum() ** (1 / 3)
+        width = _SMOOTH * len(gain) / rows ** (1 / 3)
         if width < 2:
             return gain
         return np.append(0, gaussian_filter1d(np.diff(gain), width, truncate=2.5).cumsum())

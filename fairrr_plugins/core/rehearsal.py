@@ -1,7 +1,8 @@
 """A stand-in for a linear learner, on which a close costs no fit.
 
-Flipped labels flatten or steepen a linear model, which moves its decisions by up to three times the
-planned shift. A logistic fit on binned pilot scores, with an intercept per group, shows most of that.
+Flipped labels flatten or steepen a linear model, which moves its decisions by up to three times
+the planned shift. A logistic fit on binned pilot scores, with an intercept per group, shows most
+of that.
 """
 
 from dataclasses import dataclass

@@ -20,6 +20,10 @@ _TRIALS = 12
 _CORRECTIONS = 6
 # A rough close stops this many standard errors from the target.
 _ROUGH = 5
+# How many standard errors inside its target a gap may stay. Flexible learners vary more from one
+# fit to the next, and each fit costs more.
+_SLACK = 0.5
+_NOISY_SLACK = 1.0
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,12 @@ class _Attempt:
     def __init__(self, pilot: Pilot, plan: Plan, mechanism: Mechanism) -> None:
         self._pilot, self._meter, self._plan, self._mechanism = pilot, pilot.meter, plan, mechanism
         self._flipper = pilot.flipper(mechanism.strategy, plan.centres)
-        self._steps = Steps(plan, pilot.rates, pilot.planner.ladders, mechanism.limit)
+        bounds = mechanism.limit, _SLACK if pilot.honest else _NOISY_SLACK
+        self._steps = Steps(plan, pilot.rates, pilot.planner.ladders, *bounds)
         # How many rows to flip by score is a rough guess, so each group's part needs aiming too.
         self._unaimed = mechanism.strategy in BY_SCORE and not mechanism.blind
         one_gap = pilot.rates.values.size == 2 and plan.target.selection_rate is None
-        self._bracket = Bracket(plan.target, pilot.rates, mechanism.limit) if one_gap else None
+        self._bracket = Bracket(plan.target, pilot.rates, *bounds) if one_gap else None
 
     def tune(self) -> tuple[Trial[Reading], bool]:
         """The best trial, and whether it came near the target."""
@@ -85,10 +90,11 @@ class _Attempt:
         first = self.first_shifts()
         if self._unaimed and pilot.rehearsal is None:
             first = self._steps.aimed(self._measure(read), first, steps=1)
+        miss = self._bracket.signed_miss if self._bracket else target.miss
         trials: list[Trial[Reading]] = []
         for trial in self._trials(read, first, _TRIALS):
             rates = trial.reading.rates
-            if rough and abs(target.miss(rates)) < _ROUGH and not rates.constant:
+            if rough and abs(miss(rates)) < _ROUGH and not rates.constant:
                 return trial, True
             trials = [self._best([*trials, trial])]
         return trials[0], target.miss(trials[0].reading.rates) < 1

@@ -9,7 +9,7 @@ from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.core.ladder import Ladder, scan
 from fairrr_plugins.core.metrics import TOLERANCE, Rates, Target
 from fairrr_plugins.core.plan import Plan
-from fairrr_plugins.core.trials import SLACK, M, Measure, Trial, settled
+from fairrr_plugins.core.trials import M, Measure, Trial, settled
 
 _DAMPING = 0.1
 
@@ -17,8 +17,10 @@ _DAMPING = 0.1
 class Steps:
     """Corrects each group toward a window of rates, so that k groups cost about as much as two."""
 
-    def __init__(self, plan: Plan, pilot: Rates, ladders: list[Ladder], limit: float) -> None:
-        self._plan, self._ladders, self._limit = plan, ladders, limit
+    def __init__(
+        self, plan: Plan, pilot: Rates, ladders: list[Ladder], limit: float, slack: float
+    ) -> None:
+        self._plan, self._ladders, self._limit, self._slack = plan, ladders, limit, slack
         self._response = _Response(pilot, plan)
 
     def aimed(self, measure: Measure[M], shifts: Floats, steps: int) -> Floats:
@@ -43,7 +45,7 @@ class Steps:
             self._response.learn(shifts, reading.rates)
             yield Trial(shifts, reading)
             # Some targets leave room, so a close that stays inside them ends before long.
-            if settled(reading.rates, target, SLACK * 1.5**step):
+            if settled(reading.rates, target, self._slack * 1.5**step):
                 return
             if (strain := _strain(reading.rates, target)) <= lowest:
                 base, rates, lowest = shifts, reading.rates, strain

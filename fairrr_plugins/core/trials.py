@@ -7,9 +7,6 @@ from typing import Generic, Protocol, TypeVar
 from fairrr_plugins.core.arrays import Floats
 from fairrr_plugins.core.metrics import Rates, Target
 
-#: A gap this many standard errors inside its target wastes too little to pay for another fit.
-SLACK = 0.5
-
 
 class Measured(Protocol):
     @property
@@ -28,7 +25,8 @@ class Trial(Generic[M]):
     reading: M
 
 
-def settled(rates: Rates, target: Target, slack: float = SLACK) -> bool:
+def settled(rates: Rates, target: Target, slack: float) -> bool:
+    """Met, and at most `slack` standard errors inside: too little waste to pay for a fit."""
     return target.met(rates) and target.miss(rates) >= -slack and not rates.constant
 
 

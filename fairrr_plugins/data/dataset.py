@@ -24,7 +24,7 @@ class Dataset:
     Attributes
     ----------
     X : pandas.DataFrame
-        Every column but the label and the dropped ones.
+        Every column but the label and the dropped ones, and a crossed or cut group as one more.
     y : pandas.Series
         1 where the label is favourable, else 0.
     sensitive_features : pandas.Series
@@ -65,6 +65,11 @@ class Dataset:
         return self.coding.unfavorable[0]
 
     @property
+    def group_columns(self) -> tuple[str, ...]:
+        """The names under which `X` may hold the groups: the chosen columns, then the joint one."""
+        return *self.choice.sensitive, f"group ({' & '.join(self.choice.sensitive)})"
+
+    @property
     def privileged(self) -> str | None:
         """The name of the privileged group, if one was chosen."""
         return self.coding.privileged
@@ -77,12 +82,14 @@ def prepare(table: Table, choice: Choice | None = None) -> Dataset:
     choice = replace(choice, favorable=coding.favorable, privileged=coding.privileged)
     dataset = _assemble(table, choice, coding)
     X, cleaning = _usable_features(dataset.X)
+    X, joining = _with_group(X, dataset)
     if X.columns.empty:
         raise ValueError("No column is left to learn from. Drop fewer, or add features.")
     notes = (
         *dataset.notes,
         *_group_advice(table, coding),
         *cleaning,
+        *joining,
         *screen_features(X, dataset.y),
     )
     dataset = replace(dataset, X=X, notes=notes)
@@ -121,6 +128,20 @@ def _assemble(table: Table, choice: Choice, coding: Coding) -> Dataset:
     return Dataset(
         X, y, coding.groups(frame), rows, choice, coding, "", notes, table.name, table.sha256
     )
+
+
+def _with_group(X: pd.DataFrame, dataset: Dataset) -> tuple[pd.DataFrame, list[str]]:
+    """Add a crossed or cut group as a column, unless the user hid one that it is made from.
+
+    From the separate columns a linear learner could not give each group a threshold of its own.
+    """
+    choice = dataset.choice
+    derived = len(choice.sensitive) > 1 or choice.cuts
+    name = dataset.group_columns[-1]
+    if not derived or name in X or not set(choice.sensitive) <= set(X.columns):
+        return X, []
+    note = f"The learner also gets each row's group as one column, {name!r}."
+    return X.assign(**{name: dataset.sensitive_features}), [note]
 
 
 def _label_notes(labels: pd.Series, coding: Coding) -> list[str]:

@@ -8,7 +8,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import validate_data
 
 from fairrr_plugins.estimator.groups import encode_groups
-from fairrr_plugins.estimator.labels import label_column
+from fairrr_plugins.estimator.labels import encode_labels
 from fairrr_plugins.estimator.learners import default_learner
 from fairrr_plugins.estimator.options import resolve
 from fairrr_plugins.estimator.problem import Problem, pose
@@ -33,12 +33,12 @@ class TableEstimator(Tunable, BaseEstimator):
         confidence: float | None = None,
     ) -> Problem:
         resolved = resolve(self, confidence, X)
-        y = label_column(y)
+        labels = encode_labels(y, self.pos_label)
         groups = encode_groups(
             X, sensitive_features, prot_attr=self.prot_attr, missing_group=self.missing_group
         )
         validate_data(self, X, skip_check_array=True)
-        return pose(self, resolved, X, y, groups, sample_weight, key)
+        return pose(self, resolved, X, labels, groups, sample_weight, key)
 
     def _learner(self) -> Any:
         return default_learner() if self.estimator is None else self.estimator

@@ -197,7 +197,7 @@ class Design:
     def _batch(
         self, y: Any, sensitive_features: Any, key: Any, secret: Secret, check_unique: bool = False
     ) -> tuple[Labels, Sample, Ints | None]:
-        """The labels as given; the rows with any privacy noise; the keys, unless they are lacking."""
+        """The labels as given; the rows with any privacy noise; the keys, if there are any."""
         labels = self._read_labels(y)
         codes = self._read_groups(sensitive_features)
         check_length("sensitive_features", len(codes), len(labels.favorable))
@@ -227,7 +227,7 @@ class Design:
         known = {name: code for code, name in enumerate(self.groups)}
         if unseen := [name for name in found.names if name not in known]:
             raise ValueError(
-                f"sensitive_features holds a group that the design has not seen: {listing(unseen)}. "
-                f"It knows {listing(self.groups, 12)}. Tune it again with those rows."
+                f"sensitive_features holds a group that the design has not seen: "
+                f"{listing(unseen)}. It knows {listing(self.groups, 12)}. Tune it again."
             )
         return np.array([*(known[name] for name in found.names), -1], dtype=np.int16)[found.codes]

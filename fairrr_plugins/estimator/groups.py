@@ -40,7 +40,7 @@ def encode_groups(
     X: Any, sensitive_features: Any = None, *, prot_attr: Any = None, missing_group: str = "error"
 ) -> Groups:
     """The groups of X's rows, by position; there must be two at least."""
-    frame = _group_columns(X, sensitive_features, prot_attr)
+    frame = group_columns(X, sensitive_features, prot_attr)
     check_length("sensitive_features", len(frame), n_rows(X))
     groups = factorize_groups(frame, missing_group)
     if len(groups.names) < 2:
@@ -91,7 +91,7 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, bool | int | float | str) else str(value)
 
 
-def _group_columns(X: Any, sensitive_features: Any, prot_attr: Any) -> pd.DataFrame:
+def group_columns(X: Any, sensitive_features: Any, prot_attr: Any) -> pd.DataFrame:
     if sensitive_features is not None and prot_attr is not None:
         raise ValueError("Give the groups through sensitive_features or prot_attr, not both.")
     if sensitive_features is not None:

@@ -11,8 +11,8 @@ from sklearn.ensemble import (
     RandomForestClassifier,
 )
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import get_tags
 
 from fairrr_plugins.core.metrics import Sample
 from fairrr_plugins.estimator.columns import as_frame, take_rows
@@ -22,6 +22,17 @@ from fairrr_plugins.estimator.learners import table_encoder
 # A linear model is trusted on its own rows when the rarer label has this many per coefficient.
 _ROWS_PER_COEFFICIENT = 10
 _PROBE_ROWS = 400
+# By module, since tags do not tell: SelectKBest declares that it needs no labels.
+_LABEL_FREE = (
+    "fairrr_plugins.estimator.learners",
+    "sklearn.compose",
+    "sklearn.decomposition",
+    "sklearn.feature_extraction",
+    "sklearn.impute",
+    "sklearn.kernel_approximation",
+    "sklearn.pipeline",
+    "sklearn.preprocessing",
+)
 _TREES = (
     DecisionTreeClassifier,
     ExtraTreesClassifier,
@@ -33,9 +44,7 @@ _TREES = (
 def label_free_steps(estimator: Any) -> int:
     """How many of a pipeline's first steps are known to ignore the labels."""
     steps = estimator.steps[:-1] if isinstance(estimator, Pipeline) else []
-    known = [
-        all(_ours(part) and not _needs_labels(part) for part in _parts(step)) for _, step in steps
-    ]
+    known = [all(map(_ignores_labels, _parts(step))) for _, step in steps]
     return [*known, False].index(False)
 
 
@@ -45,8 +54,8 @@ def is_simple(model: Any, sample: Sample) -> bool:
     coefficients = getattr(last, "coef_", None)
     if coefficients is None:
         return False
-    others = [p for p in _parts(model) if p is not last and not isinstance(p, Pipeline)]
-    if any(hasattr(part, "transform") and _needs_labels(part) for part in others):
+    steps = [part for part in _parts(model) if part is not last and hasattr(part, "transform")]
+    if not all(map(_ignores_labels, steps)):
         return False
     return bool(coefficients.shape[-1] * _ROWS_PER_COEFFICIENT <= sample.counts.sum(axis=0).min())
 
@@ -95,10 +104,5 @@ def _parts(estimator: Any) -> Iterator[Any]:
         yield from (part for part in estimator.get_params().values() if hasattr(part, "fit"))
 
 
-def _ours(part: Any) -> bool:
-    """Other packages' tags do not reliably say whether a transformer reads the labels."""
-    return type(part).__module__.startswith(("sklearn.", "fairrr_plugins.estimator."))
-
-
-def _needs_labels(part: Any) -> bool:
-    return hasattr(part, "__sklearn_tags__") and get_tags(part).target_tags.required
+def _ignores_labels(part: Any) -> bool:
+    return type(part).__module__.startswith(_LABEL_FREE) and not isinstance(part, TargetEncoder)

@@ -30,6 +30,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """Impute and scale numbers and dates; one-hot encode everything else. Sparse stays sparse."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        _check_table(X)
         validate_data(self, X, skip_check_array=True)
         numbers = make_pipeline(
             SimpleImputer(keep_empty_features=True),
@@ -45,6 +46,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
+        _check_table(X)
         validate_data(self, X, skip_check_array=True, reset=False)
         return self.encoder_.transform(self._typed(X))
 
@@ -55,6 +57,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return pd.DataFrame(
             {i: _text(c) if i in self.text_ else _numbers(c) for i, c in enumerate(columns)}
         )
+
+
+def _check_table(X: Any) -> None:
+    if getattr(X, "ndim", 2) != 2:
+        raise ValueError(f"X must have rows and columns; got shape {X.shape}. Reshape your data.")
 
 
 def _text_columns(frame: pd.DataFrame) -> list[int]:

@@ -38,7 +38,7 @@ _MOMENTS = {
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Options:
-    """`FairRR` documents each option. As in scikit-learn, they are stored now and checked in fit."""
+    """`FairRR` documents each option. As in scikit-learn, `fit` checks them."""
 
     estimator: Any = None
     constraints: Any = "demographic_parity"
@@ -79,7 +79,7 @@ def resolve(options: Options, confidence: float | None = None, X: Any = None) ->
         _check_confidence(options, metric, delta)
     estimator = default_learner(X) if options.estimator is None else options.estimator
     _check_learner(estimator, options)
-    return Resolved(estimator, metric, delta, _seed(options.random_state))
+    return Resolved(estimator, metric, delta, resolve_seed(options.random_state))
 
 
 def check_pos_label(options: Options, metric: str, labels: Labels) -> None:
@@ -202,7 +202,7 @@ def _clash(first: str, second: str, why: str) -> None:
     raise ValueError(f"{first} cannot be combined with {second}: {why}.")
 
 
-def _seed(random_state: Any) -> int:
+def resolve_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31))
     if random_state is None or isinstance(random_state, np.random.Generator):

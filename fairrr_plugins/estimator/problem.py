@@ -15,7 +15,7 @@ from fairrr_plugins.estimator.binding import BoundLearner
 from fairrr_plugins.estimator.columns import as_weights, check_length, n_rows, take_rows
 from fairrr_plugins.estimator.groups import Groups
 from fairrr_plugins.estimator.keys import encode_keys
-from fairrr_plugins.estimator.labels import Labels, encode_labels
+from fairrr_plugins.estimator.labels import Labels
 from fairrr_plugins.estimator.options import Options, Resolved, check_pos_label
 from fairrr_plugins.estimator.privacy import noise_mask, noise_rate
 
@@ -57,7 +57,7 @@ class Problem:
         )
 
     def set_aside(self) -> tuple[Ints, Ints]:
-        """Rows to tune on, and rows to certify on. Exact bounds need the split to be unstratified."""
+        """Rows to tune on, and rows to certify on. Exact bounds need an unstratified split."""
         if self.sample.weights is not None:
             raise ValueError(
                 "confidence cannot be combined with sample_weight: the exact bounds count rows."
@@ -77,6 +77,11 @@ class Problem:
 
     def check_rates(self, when: str = "") -> None:
         metric = self.resolved.metric
+        if not self.sample.mass.sum(axis=0).all():
+            raise ValueError(
+                f"y must hold two classes among the rows that have a group and a weight{when}; "
+                "got one class."
+            )
         for given in conditions(metric):
             for group in np.flatnonzero(self.sample.denoise(self.sample.mass) @ given <= 0):
                 label = self.labels.pos_label if given[1] else self.labels.neg_label
@@ -99,19 +104,19 @@ def pose(
     options: Options,
     resolved: Resolved,
     X: Any,
-    y: Any,
+    labels: Labels,
     groups: Groups,
     sample_weight: Any,
     key: Any,
 ) -> Problem:
     length = n_rows(X)
-    labels = encode_labels(y, options.pos_label)
     check_length("y", len(labels.favorable), length)
     check_pos_label(options, resolved.metric, labels)
     if len(groups.names) != 2 and (options.t is not None or options.search == "bisection"):
+        option = "search='bisection'" if options.t is None else "t"
         raise ValueError(
-            f"{'search=' + repr('bisection') if options.t is None else 't'} needs exactly two groups; "
-            f"got {len(groups.names)}. The default search takes any number."
+            f"{option} needs exactly two groups; got {len(groups.names)}. "
+            "The default search takes any number."
         )
     keys, noise = encode_keys(key, length), 0.0
     if options.label_epsilon is not None:

@@ -63,7 +63,7 @@ class Tunable(Options):
         self.group_rates_ = _group_rates(problem, outcome, target)
 
     def _keep_rows(self, whole: Problem, treatment: Treatment, kept: Ints | None) -> None:
-        """Rows that were set aside keep their label, and have weight 0: the fit did not see them."""
+        """Rows set aside keep their label, and have weight 0: the fit did not see them."""
         rows = slice(None) if kept is None else kept
         self.flipped_ = np.zeros(len(whole.draws), dtype=bool)
         self.flipped_[rows] = treatment.flipped

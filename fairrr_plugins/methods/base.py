@@ -19,7 +19,7 @@ from fairrr_plugins.core.metrics import Sample
 from fairrr_plugins.estimator.columns import check_length, take_rows
 from fairrr_plugins.estimator.groups import Groups, encode_groups
 from fairrr_plugins.estimator.labels import Labels, encode_labels, relabel
-from fairrr_plugins.estimator.options import _seed
+from fairrr_plugins.estimator.options import resolve_seed
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Sampler(BaseEstimator, ABC):
         labels = encode_labels(y, getattr(self, "pos_label", None))
         check_length("y", len(labels.favorable), len(groups.codes))
         named = group_columns(sensitive_features, self.prot_attr)
-        new = self._resample(Training(X, labels, groups, named, _seed(self.random_state)))
+        new = self._resample(Training(X, labels, groups, named, resolve_seed(self.random_state)))
 
         # aif360.sklearn keeps the groups in the index; any other index no longer names a row.
         keep_index = isinstance(X, pd.DataFrame) and any(name in X.index.names for name in named)

@@ -6,14 +6,14 @@ import numpy as np
 
 from fairrr_plugins.core.arrays import Ints
 from fairrr_plugins.estimator.columns import check_length, n_rows
-from fairrr_plugins.estimator.groups import _group_columns, factorize_groups
+from fairrr_plugins.estimator.groups import factorize_groups, group_columns
 
 
 def known_codes(
     X: Any, sensitive_features: Any, prot_attr: Any, missing_group: str, names: tuple[Any, ...]
 ) -> tuple[Ints, list[str]]:
     """Return each row's position in `names`, or -1, and the groups that are not among them."""
-    columns = _group_columns(X, sensitive_features, prot_attr)
+    columns = group_columns(X, sensitive_features, prot_attr)
     check_length("sensitive_features", len(columns), n_rows(X))
     groups = factorize_groups(columns, missing_group)
     positions = [names.index(name) if name in names else -1 for name in groups.names]

@@ -12,7 +12,7 @@ from fairrr_plugins.audit.columns import as_table, group_columns, is_ordered, or
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import encode_groups
-from fairrr_plugins.estimator.options import _seed
+from fairrr_plugins.estimator.options import resolve_seed
 from fairrr_plugins.methods.base import like
 from fairrr_plugins.methods.groups import known_codes
 
@@ -78,7 +78,7 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         validate_data(self, X, skip_check_array=True)
         kept = group_columns(sensitive_features, self.prot_attr)
         self.groups_: tuple[Any, ...] = groups.names
-        self._draws: int = _seed(self.random_state)
+        self._draws: int = resolve_seed(self.random_state)
         self._repairs: dict[int, _Quantiles | _Shares] = {
             position: _repair_for(column, groups.codes, len(groups.names))
             for position, (name, column) in enumerate(as_table(X).items())

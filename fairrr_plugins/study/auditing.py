@@ -89,7 +89,7 @@ def audit_table(
 
 
 def _features(sample: Sample) -> pd.DataFrame:
-    return sample.X.drop(columns=list(sample.dataset.choice.sensitive), errors="ignore")
+    return sample.X.drop(columns=list(sample.dataset.group_columns), errors="ignore")
 
 
 def _options(settings: Settings, callback: Callback | None) -> dict[str, Any]:

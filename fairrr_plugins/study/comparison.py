@@ -171,7 +171,7 @@ def _task(
         delta=settings.target_delta or 0.0,
         threshold=settings.threshold,
         missing_group=settings.missing_group,
-        group_columns=sample.dataset.choice.sensitive,
+        group_columns=sample.dataset.group_columns,
         extra=extra,
         seed=settings.seed,
         callback=callback,

@@ -1,0 +1,109 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from fairrr_plugins import Design
+from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.strategies import STRATEGIES
+
+VERSION_1 = Path(__file__).with_name("design_v1.json").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def rows(make_rows):
+    return make_rows(3000)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_saved_design_repeats_the_fit_in_any_batch_and_order(fit, rows, strategy):
+    X, y, groups = rows
+    key = np.array([f"row {i}" for i in range(len(y))])
+    model = fit(rows, delta=0.05, strategy=strategy, key=key)
+    design = Design.from_json(model.design_.to_json())
+    scores = LogisticRegression().fit(X, y).predict_proba(X)[:, 1]
+    assert design == model.design_
+    for batch in np.array_split(np.random.default_rng(0).permutation(len(y)), [1, 40, 900]):
+        relabelled = design.apply(y[batch], groups[batch], key=key[batch], scores=scores[batch])
+        assert (relabelled == (y ^ model.flipped_)[batch]).all()
+        assert (design.weights(y[batch], groups[batch]) == model.sample_weight_[batch]).all()
+
+
+def test_a_new_batch_flips_at_the_designed_rates(fit, rows, make_rows):
+    design = fit(rows, delta=0.05).design_
+    _, y, groups = make_rows(50_000, seed=1)
+    flipped = pd.Series(design.apply(y, groups) != y).groupby([groups, y]).mean()
+    assert flipped.tolist() == pytest.approx(1 - design.theta.ravel(), abs=0.035)
+
+
+def test_a_key_read_as_another_type_is_the_same_key(fit, rows):
+    _, y, groups = rows
+    key = np.arange(len(y)) * 7 - 100
+    model = fit(rows, delta=0.05, key=key)
+    for kind in (np.int32, float, str):
+        assert (model.design_.flips(y, groups, key=key.astype(kind)) == model.flipped_).all()
+
+
+def test_group_columns_are_matched_by_name(fit, make_rows):
+    X, y, groups = make_rows(3000, shares=(0.25,) * 4)
+    columns = pd.DataFrame({"a": groups // 2, "b": groups % 2})
+    model = fit((X, y, columns), delta=0.05)
+    design = Design.from_json(model.design_.to_json())
+    assert (design.flips(y, columns[["b", "a"]]) == model.flipped_).all()
+
+
+def test_drift_is_named(fit, rows, make_rows):
+    design = fit(rows, delta=0.05).design_
+    _, y, groups = make_rows(3000, seed=1, shares=(0.6, 0.4))
+    with pytest.warns(FairRRWarning, match=r"drifted.*group '0' with label 0"):
+        design.apply(y, groups)
+    _, y, groups = make_rows(3000, seed=1)
+    assert design.drift(pd.crosstab(groups, y).to_numpy()) == []
+
+
+def test_what_a_batch_lacks_is_named(fit, rows):
+    _, y, groups = rows
+    key = np.arange(len(y))
+    design = fit(rows, delta=0.05, strategy="ranked", key=key).design_
+    for message, arguments, extra in [
+        ("has not seen: 2", (y, groups + 1), {}),
+        ("design's labels, 0, 1; got 2", (y + 1, groups), {}),
+        ("key is required", (y, groups), {}),
+        ("scores is required", (y, groups), {"key": key}),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            design.apply(*arguments, **extra)
+
+
+def test_a_version_1_file_still_flips_the_same_rows():
+    design = Design.from_json(VERSION_1)
+    y, groups = np.tile(["no", "yes"], 20), np.repeat(["f", "m"], 20)
+    key = [*range(20), *(f"id-{i}" for i in range(20))]
+    assert np.flatnonzero(design.flips(y, groups, key=key)).tolist() == [4, 6, 12, 18]
+    assert (design.metric, design.delta, design.labels) == (
+        "demographic_parity",
+        0.02,
+        ("no", "yes"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (VERSION_1.replace('"format_version": 1', '"format_version": 2'), "newer.*Upgrade"),
+        (VERSION_1[:200], "damaged, or is not JSON"),
+        (b"\xff\x00\xfe", "damaged, or is not JSON"),
+        ("[]", "no FairRR design"),
+        (VERSION_1.replace('"seed"', '"sed"'), "seed: Field required"),
+        (VERSION_1.replace('"theta": 1.0', '"theta": 1.5'), "groups.0.favorable.theta"),
+        (VERSION_1.replace('"name": "m"', '"name": "f"'), "listed twice"),
+        (json.dumps({**json.loads(VERSION_1), "groups": []}), "groups"),
+    ],
+    ids=range(8),
+)
+def test_newer_or_damaged_files(text, message):
+    with pytest.raises(ValueError, match=message):
+        Design.from_json(text)

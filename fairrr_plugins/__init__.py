@@ -1,5 +1,6 @@
 """FairRR: flip a few training labels per group, so that a classifier keeps its disparity at δ."""
 
+import random
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,11 @@ if TYPE_CHECKING:
     from fairrr_plugins.estimator.sampler import FairRR
 
 __all__ = ["Design", "FairRR", "register"]
+
+# scikit-learn imports Rich, which draws from Python's global generator as it loads.
+_state = random.getstate()
+import_module("rich.style")
+random.setstate(_state)
 
 # Imported on first use, so that the commands start without waiting for scikit-learn.
 _HOMES = {"Design": "estimator.design", "FairRR": "estimator.sampler"}

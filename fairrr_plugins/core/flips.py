@@ -71,7 +71,9 @@ class Flipper:
         self._queues: dict[int, tuple[Floats, Floats | None]] = {}
 
     def rule(self, table: Floats) -> FlipRule:
-        cutoffs = np.array([self._cutoffs(cell, q) for cell, q in enumerate(table.ravel())])
+        cutoffs = np.array(
+            [self._cutoffs(cell, q) for cell, q in enumerate(table.ravel().tolist())]
+        )
         draws, ranks = cutoffs.T.reshape(2, -1, 2)
         return replace(
             self._blank, draw_cutoffs=draws, rank_cutoffs=None if self._ranks is None else ranks

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
@@ -100,7 +101,7 @@ class Meter:
             unseen.append(self._errors(crossed.treatment, crossed.decisions[test], test))
         hits, mass = np.sum(selected, axis=0)
         in_fold = np.divide(hits, mass, out=crossed.rates.selected.copy(), where=mass > 0)
-        return Optimism(crossed.rates.selected - in_fold, np.mean(own), np.mean(unseen))
+        return Optimism(crossed.rates.selected - in_fold, fmean(own), fmean(unseen))
 
     def corrected(self, whole: Reading, optimism: Optimism) -> Reading:
         """`whole` with the rates to expect of it on unseen rows.

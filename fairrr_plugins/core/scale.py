@@ -36,7 +36,7 @@ def read_scale(sample: Sample, scores: Floats, decisions: Mask, cut: float | Non
     part, scores = sample.take(rows), scores[rows]
     switch = _switch(scores, decisions[rows], 0.0 if cut is None else cut)
     raw = Scale(float(np.clip(switch, _CLIP, 1 - _CLIP)), switch, 1.0, cut is not None)
-    means = np.average([scores, part.labels], axis=1, weights=part.weights)
+    means = np.average(np.vstack([scores, part.labels]), axis=1, weights=part.weights)
     if raw.probabilities and abs(np.diff(_log_odds(means))[0]) < 0.25:
         return raw
     level, slope = _platt(raw.shift(scores), part)

@@ -96,7 +96,8 @@ class _Response:
         self._drift = spread[:, :, None] ** 2 * np.eye(len(mass))
         self._covariance = self._drift.copy()
         self._slopes = -np.diag(self._prior)
-        self._shifts, self._odds = np.zeros(len(mass)), _odds(pilot)
+        self._shifts: Floats = np.zeros(len(mass))
+        self._odds = _odds(pilot)
         self._continues = True
 
     @property

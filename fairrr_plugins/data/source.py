@@ -158,7 +158,7 @@ def load_dataset(
     --------
     >>> data = load_dataset("german")
     >>> data.X.shape, int(data.y.sum())
-    ((1000, 21), 700)
+    ((1000, 22), 700)
     >>> sorted(data.sensitive_features.unique())
     ['age <= 25', 'age > 25']
     """

@@ -89,7 +89,9 @@ def dump(design: dict[str, Any]) -> str:
     }
 
     def cell(group: int, label: int) -> _Cell:
-        return _Cell(**{k: None if v is None else v[group, label] for k, v in tables.items()})
+        return _Cell.model_validate(
+            {k: None if v is None else v[group, label] for k, v in tables.items()}
+        )
 
     fields["groups"] = [
         _Group(

@@ -10,6 +10,7 @@ from sklearn.ensemble import (
     GradientBoostingClassifier,
     RandomForestClassifier,
 )
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
@@ -51,6 +52,8 @@ def label_free_steps(estimator: Any) -> int:
 def is_simple(model: Any, sample: Sample) -> bool:
     """Whether a fitted model is linear, with few coefficients and no step that learns labels."""
     last = final_step(model)
+    if isinstance(last, FixedThresholdClassifier):
+        last = final_step(last.estimator_)
     coefficients = getattr(last, "coef_", None)
     if coefficients is None:
         return False

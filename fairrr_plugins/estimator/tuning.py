@@ -81,7 +81,7 @@ class Tunable(Options):
         self.warnings_ += advice.on_certificate(self.certificate_, target, len(whole.draws))
 
     def __getstate__(self) -> Any:
-        state = super().__getstate__()
+        state: Any = super().__getstate__()
         # A saved fit must not carry the secret that undoes its noise.
         fitted = isinstance(state, dict) and "design_" in state
         return {**vars(self), **state, "privacy_random_state": None} if fitted else state

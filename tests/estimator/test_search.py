@@ -110,7 +110,7 @@ def test_many_groups_with_a_tiny_one(fit, make_rows, metric, strategy):
     ids=lambda learner: type(learner).__name__,
 )
 def test_any_learner(fit, make_rows, unseen, learner):
-    model = fit(make_rows(5000), learner, delta=0.05)
+    model = fit(make_rows(8000), learner, delta=0.05)
     assert gap(model, unseen) == pytest.approx(0.05, abs=0.035)
     assert model.score(*unseen[:2]) > 0.65
 

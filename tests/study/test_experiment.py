@@ -182,3 +182,9 @@ def test_the_curve_interpolates_and_measures_on_request(result, settings):
     assert curve.at(0.125).accuracy == pytest.approx(0.75 * low.accuracy + 0.25 * high.accuracy)
     assert curve.at(0.9).accuracy == high.accuracy
     assert curve.measured[0].disparity == result.after.disparity.value
+
+
+def test_the_estimate_is_close_to_the_run(result, settings):
+    [point] = tradeoff_curve(settings, deltas=[settings.delta]).estimated
+    assert point.flip_share == pytest.approx(result.flip_share, abs=0.02)
+    assert point.disparity == pytest.approx(result.search.disparity_after, abs=0.01)

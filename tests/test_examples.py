@@ -1,0 +1,60 @@
+import doctest
+import importlib
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def example(name):
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]
+
+
+def test_the_aif360_pipeline():
+    gaps = example("aif360_pipeline")()["gap in decisions"].abs()
+    assert gaps["unmitigated"] > gaps["Reweighing"] > gaps["FairRR"]
+    assert gaps["FairRR"] == pytest.approx(0.02, abs=0.02)
+
+
+def test_the_fairlearn_comparison(tmp_path):
+    table = example("fairlearn_comparison")(str(tmp_path / "plot.png"))
+    assert table["gap"]["unmitigated"] > 0.1
+    assert table["gap"]["FairRR"] == pytest.approx(0.02, abs=0.02)
+    assert table["accuracy"]["FairRR"] > table["accuracy"]["ThresholdOptimizer"] - 0.005
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_papers_tables_on_generated_rows(make_rows, tmp_path, monkeypatch, capsys):
+    X, y, groups = make_rows(3000)
+    table = pd.DataFrame(X[:, :3]).assign(Sensitive=groups, Label=y)
+    for name in ("adult", "compas"):
+        table.to_csv(tmp_path / f"paper_{name}.csv", index=False)
+    monkeypatch.syspath_prepend(ROOT / "examples" / "benchmarks")
+    monkeypatch.setattr(sys, "argv", ["paper.py", "--data", str(tmp_path), "--splits", "2"])
+    example("benchmarks/paper")()
+    rows = re.findall(
+        r"\| demographic_parity \| (0\.\d+) \| [^|]+ \| (\S+) \(", capsys.readouterr().out
+    )
+    assert len(rows) == 8
+    for delta, gap in rows:
+        assert float(gap) == pytest.approx(float(delta), abs=0.06)
+
+
+@pytest.mark.parametrize("module", ["", ".aif360", ".fairlearn", ".estimator.sampler"])
+def test_docstrings(module):
+    result = doctest.testmod(importlib.import_module(f"fairrr_plugins{module}"))
+    assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize("page", ["README", "docs/fairlearn", "docs/aif360"])
+def test_a_pages_python_runs_and_converges(page):
+    names = {}
+    exec("\n".join(PYTHON_BLOCK.findall((ROOT / f"{page}.md").read_text(encoding="utf-8"))), names)
+    fitted = [value for value in names.values() if hasattr(value, "converged_")]
+    assert fitted and all(model.converged_ for model in fitted)

@@ -7,10 +7,13 @@ Figure 2 sets all four methods side by side on Adult, with a linear SVM. TabFair
 when `--gan-splits` is above 0; it needs its extra.
 """
 
+import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn import clone
 from sklearn.linear_model import LogisticRegression
@@ -26,7 +29,9 @@ DELTAS = {"adult": np.linspace(0, 0.16, 5), "compas": np.linspace(0, 0.24, 5)}
 STYLES = {"FairRR": "C0o-", "FAWOS": "C1s-", "Fair sampling": "C2^", "TabFairGAN": "C3D"}
 
 
-def mean_point(method, learner, rows, splits, delta, cache):
+def mean_point(
+    method: str, learner: Any, rows: protocol.Rows, splits: int, delta: float, cache: Path | None
+) -> np.ndarray:
     """The mean gap and accuracy on held-out rows."""
     points = []
     for seed, train, test in protocol.splits(rows, splits):
@@ -36,7 +41,9 @@ def mean_point(method, learner, rows, splits, delta, cache):
     return np.mean(points, axis=0)
 
 
-def draw(axes, name, learner, methods, arguments):
+def draw(
+    axes: Axes, name: str, learner: Any, methods: list[str], arguments: argparse.Namespace
+) -> None:
     rows = protocol.load(name, arguments.data)
     for method in methods:
         splits = arguments.gan_splits if method == "TabFairGAN" else arguments.splits
@@ -48,7 +55,7 @@ def draw(axes, name, learner, methods, arguments):
     axes.legend(loc="lower right", frameon=False)
 
 
-def main():
+def main() -> None:
     parser = protocol.parser(__doc__, splits=3)
     parser.add_argument("--out", type=Path, default=Path(), help="folder for the two images")
     parser.add_argument("--gan-splits", type=int, default=0)

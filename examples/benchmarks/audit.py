@@ -4,8 +4,10 @@ python examples/benchmarks/audit.py --data DIR
 """
 
 import argparse
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from time import process_time
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +21,10 @@ from fairrr_plugins.audit import audit_predictability
 from fairrr_plugins.data import load_dataset
 from fairrr_plugins.methods import EarthMoverRepair
 
+Lines = Iterator[tuple[str, ...]]
 
-def gaussian_groups(rng, rows=40_000):
+
+def gaussian_groups(rng: np.random.Generator, rows: int = 40_000) -> Lines:
     """Two unit Gaussians at distance d cannot be told apart with a BER below Φ(−d/2)."""
     for distance in (0.5, 1, 2, 3):
         group = rng.random(rows) < 0.3
@@ -29,14 +33,14 @@ def gaussian_groups(rng, rows=40_000):
         yield f"Gaussian groups {distance} apart", f"BER {found:.4f}, closed form {exact:.4f}"
 
 
-def interaction(rng, rows=5_000):
+def interaction(rng: np.random.Generator, rows: int = 5_000) -> Lines:
     X = rng.normal(size=(rows, 6))
     audit = audit_predictability(X, X[:, 0] * X[:, 1] > 0)
     scores = ", ".join(f"{score.auditor} {score.ber:.3f}" for score in audit.auditors)
     yield "The group is the sign of a product of two columns", scores
 
 
-def noise(rng, runs, rows=1_000):
+def noise(rng: np.random.Generator, runs: int, rows: int = 1_000) -> Lines:
     audits = [
         audit_predictability(
             rng.normal(size=(rows, 5)), rng.random(rows) < 0.1, y=rng.random(rows) < 0.3
@@ -51,14 +55,14 @@ def noise(rng, runs, rows=1_000):
     )
 
 
-def cost(title, X, y, group):
-    def seconds(work):
+def cost(title: str, X: pd.DataFrame, y: Any, group: str | list[str]) -> Lines:
+    def seconds(work: Callable[[], object]) -> float:
         times = []
         for _ in range(3):
             started = process_time()
             work()
             times.append(process_time() - started)
-        return np.median(times)
+        return float(np.median(times))
 
     typed = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     fit = seconds(lambda: HistGradientBoostingClassifier(random_state=0).fit(typed, y))
@@ -66,24 +70,24 @@ def cost(title, X, y, group):
     yield f"Time on {title}", f"{audit:.2f} s, {audit / fit:.1f} times one boosted fit"
 
 
-def removed_by_aif360(X, y):
+def removed_by_aif360(X: pd.DataFrame, y: np.ndarray) -> pd.DataFrame:
     dataset = BinaryLabelDataset(
         df=X.assign(Label=y), label_names=["Label"], protected_attribute_names=["Sensitive"]
     )
     return pd.DataFrame(DisparateImpactRemover().fit_transform(dataset).features, columns=X.columns)
 
 
-def repairs(X, y):
+def repairs(X: pd.DataFrame, y: np.ndarray) -> Lines:
     tables = {"None": X, "AIF360's `DisparateImpactRemover`": removed_by_aif360(X, y)}
     for level in (0.5, 1.0):
         repair = EarthMoverRepair(level, prot_attr="Sensitive", random_state=0)
         tables[f"`EarthMoverRepair({level})`"] = repair.fit_transform(X)
     for title, table in tables.items():
         audit = audit_predictability(table, prot_attr="Sensitive", y=y)
-        yield title, *(f"{s.ber:.3f}" for s in (*audit.auditors, audit.label_from_features))
+        yield title, *(f"{s.ber:.3f}" for s in (*audit.auditors, audit.label_from_features) if s)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="folder of the public tables")
     parser.add_argument("--runs", type=int, default=200, help="audits of pure noise")

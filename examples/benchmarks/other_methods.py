@@ -6,8 +6,10 @@ TabFairGAN needs its extra and takes minutes a split, so `--gan-splits` counts i
 and `--cache` keeps its rows for later runs and for examples/paper_figures.py.
 """
 
+import argparse
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +41,7 @@ PAPER = {
 }
 
 
-def generated(train, seed, cache=None):
+def generated(train: protocol.Rows, seed: int, cache: Path | None = None) -> tuple[Any, Any]:
     """TabFairGAN's rows for one split."""
     saved = cache and cache / f"tabfairgan-{len(train.y)}-{seed}.npz"
     if saved and saved.exists():
@@ -48,12 +50,19 @@ def generated(train, seed, cache=None):
     gan = TabFairGAN(random_state=seed)
     X, y = gan.fit_resample(train.X, train.y, sensitive_features=train.groups)
     if saved:
-        cache.mkdir(parents=True, exist_ok=True)
+        saved.parent.mkdir(parents=True, exist_ok=True)
         np.savez(saved, X=X, y=y)
     return X, y
 
 
-def training_rows(method, learner, train, seed, delta=0.0, cache=None):
+def training_rows(
+    method: str,
+    learner: Any,
+    train: protocol.Rows,
+    seed: int,
+    delta: float = 0.0,
+    cache: Path | None = None,
+) -> tuple[Any, Any]:
     """The rows that `method` gives the learner, aimed at `delta` if it takes one."""
     if method == "TabFairGAN":
         return generated(train, seed, cache)
@@ -69,7 +78,9 @@ def training_rows(method, learner, train, seed, delta=0.0, cache=None):
         return sampler.fit_resample(train.X, train.y, sensitive_features=train.groups)
 
 
-def table_row(name, method, arguments, rescaled=False):
+def table_row(
+    name: str, method: str, arguments: argparse.Namespace, rescaled: bool = False
+) -> dict[str, Any]:
     """One method on one table.
 
     With `rescaled`, every set of rows is standardised by its own means, the test rows included,
@@ -78,14 +89,14 @@ def table_row(name, method, arguments, rescaled=False):
     count = arguments.splits
     if method == "TabFairGAN":
         count = arguments.gan_splits[list(PAPER).index(name)]
-    learner, figures = LogisticRegression(), []
+    learner, points = LogisticRegression(), []
     if rescaled:
         learner = make_pipeline(FunctionTransformer(scale), learner)
     for seed, train, test in protocol.splits(protocol.load(name, arguments.data), count):
         X, y = training_rows(method, learner, train, seed, cache=arguments.cache)
         decisions = clone(learner).fit(X, y).predict(test.X)
-        figures.append((np.mean(decisions == test.y), protocol.gap(test, decisions)))
-    figures = pd.DataFrame(figures, columns=["Accuracy", "Gap"])
+        points.append((np.mean(decisions == test.y), protocol.gap(test, decisions)))
+    figures = pd.DataFrame(points, columns=["Accuracy", "Gap"])
     mean, sd, paper = figures.mean(), figures.std(), np.array(PAPER[name][method])
     return {
         "Data": name,
@@ -97,7 +108,7 @@ def table_row(name, method, arguments, rescaled=False):
     }
 
 
-def main():
+def main() -> None:
     parser = protocol.parser(__doc__, splits=20)
     parser.add_argument("--gan-splits", type=int, nargs=2, default=[2, 4], metavar=tuple(PAPER))
     parser.add_argument("--cache", type=Path, help="folder that keeps TabFairGAN's rows")

@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import threading
 import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
@@ -35,7 +36,7 @@ FILE_ROWS = 500_000
 EXTRA = [f"z{i}" for i in range(8)]  # Columns that tell nothing, to make the table wide.
 
 
-def write_file(folder, number):
+def write_file(folder: Path, number: int) -> int:
     rows, rng = generate(FILE_ROWS, seed=number), np.random.default_rng([1, number])
     rows[EXTRA] = rng.normal(size=(FILE_ROWS, len(EXTRA)))
     rows["id"] = np.arange(FILE_ROWS) + number * FILE_ROWS
@@ -44,7 +45,7 @@ def write_file(folder, number):
 
 
 @contextmanager
-def fresh_cluster():
+def fresh_cluster() -> Iterator[Client]:
     """Each size starts with new workers, so that neither inherits the other's memory."""
     with local_cluster(n_workers=2, memory_limit="1GB") as cluster, Client(cluster) as client:
         client.run(exec, "import fairrr_plugins.study.distributed.experiment", {})
@@ -52,15 +53,15 @@ def fresh_cluster():
 
 
 @contextmanager
-def measured(client):
+def measured(client: Client) -> Iterator[SimpleNamespace]:
     """Wall time, CPU time of the workers and this process, and the workers' peak memory."""
     workers = [psutil.Process(pid) for pid in client.run(lambda: psutil.Process().pid).values()]
     cost, done = SimpleNamespace(peak=0), threading.Event()
 
-    def cpu():
+    def cpu() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in (*workers, psutil.Process()))
 
-    def watch():
+    def watch() -> None:
         while not done.wait(0.05):
             cost.peak = max(cost.peak, *(worker.memory_info().rss for worker in workers))
 
@@ -74,33 +75,35 @@ def measured(client):
     cost.wall, cost.cpu = time.perf_counter() - start[0], cpu() - start[1]
 
 
-def tune_and_relabel(client, source, out, design):
+def tune_and_relabel(client: Client, source: Path, out: Path, design: Path) -> SimpleNamespace:
     choice = Choice("label", ("1",), ("group",))
     settings = Settings(str(source), choice=choice, delta=DELTA, key="id")
     with measured(client) as cost:
         result = run_on_folder(
             settings, out=out, save_design=design, scheduler=client.scheduler.address
         )
+    before, after = result.before.disparity, result.after.disparity
+    assert before and after
     print(
-        f"{result.rows:>12,} rows: gap {result.before.disparity.value:.4f} → "
-        f"{result.after.disparity.value:.4f}, {result.flipped / result.rows:.1%} flipped, "
+        f"{result.rows:>12,} rows: gap {before.value:.4f} → "
+        f"{after.value:.4f}, {result.flipped / result.rows:.1%} flipped, "
         f"{cost.wall:.0f} s, {cost.cpu:.0f} CPU s, peak worker memory {cost.peak / 1e6:.0f} MB",
         flush=True,
     )
     return cost
 
 
-def retrained_gap(out):
+def retrained_gap(out: Path) -> float:
     """The exact population gap of a new model, fitted on the last five million written rows."""
     files = sorted(out.iterdir(), key=lambda path: int(path.name.split(".")[1]))[-10:]
     rows = pd.read_parquet(files, columns=[*FEATURES, "label"])
     return LinearRule.of(LogisticRegression().fit(rows[list(FEATURES)], rows.label)).gap()
 
 
-def time_copies(client, source, out, path, repeats):
+def time_copies(client: Client, source: Path, out: Path, path: Path, repeats: int) -> None:
     frame = dd.read_parquet(source / "part.0.parquet")
     design = fit_design(frame, "label", "group", key="id", delta=DELTA, random_state=0)
-    ways = {
+    ways: dict[str, Callable[[], object]] = {
         "plain Dask read and write": lambda: dd.read_parquet(source).to_parquet(
             out, write_index=False
         ),
@@ -111,7 +114,7 @@ def time_copies(client, source, out, path, repeats):
             path, Settings(str(source)), out, scheduler=client.scheduler.address
         ),
     }
-    costs = {name: [] for name in ways}
+    costs: dict[str, list[tuple[float, float]]] = {name: [] for name in ways}
     for name in list(ways) * repeats:
         shutil.rmtree(out)
         with measured(client) as cost:
@@ -123,7 +126,7 @@ def time_copies(client, source, out, path, repeats):
         print(f"{name}: {wall:.1f} s ({ratios[0]:.2f}×), {cpu:.1f} CPU s ({ratios[1]:.2f}×)")
 
 
-def main(rows, scratch, repeats):
+def main(rows: int, scratch: Path, repeats: int) -> None:
     small, large, out, design = (scratch / name for name in ("small", "large", "out", "d.json"))
     small.mkdir()
     large.mkdir()

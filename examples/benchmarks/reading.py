@@ -3,7 +3,9 @@
 import argparse
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from fairrr_plugins.data.source import open_source, preview
 from fairrr_plugins.data.writing import write_relabelled
 
 
-def timed(function, *arguments, **options):
+def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
     start = time.process_time()
     result = function(*arguments, **options)
     return result, time.process_time() - start

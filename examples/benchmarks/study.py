@@ -3,7 +3,9 @@
 import argparse
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from fairrr_plugins.study import Settings, make_learner, run, tradeoff_curve
 from fairrr_plugins.study.auditing import add_audit
@@ -17,9 +19,9 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds acs_income.parquet")
     path = parser.parse_args().data / "acs_income.parquet"
     settings = Settings.of(path, label="PINCP", favorable=1, sensitive="SEX", delta=0.02)
-    cache, seconds = Cache(), {}
+    cache, seconds = Cache(), dict[str, float]()
 
-    def timed(step, function, *arguments, **options):
+    def timed(step: str, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         start = time.process_time()
         value = function(*arguments, **options)
         seconds[step] = time.process_time() - start

@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api import types
 
 from fairrr_plugins.data.names import counted, distinct_names, shortened
-from fairrr_plugins.data.values import MISSING_MARKS, spell
+from fairrr_plugins.data.values import DASHES, MISSING_MARKS, spell
 
 BLANKS = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
@@ -59,6 +59,8 @@ def infer_types(
         if column.marks:
             mark = _choose_mark(name, column, decimal, usual)
             typed[name] = _narrow(column.readings[mark])[column.codes]
+        elif _is_boolean(column.texts):
+            typed[name] = (column.texts.str.lower() == "true").to_numpy(bool)[column.codes]
         else:
             typed[name] = _tidy(column.texts).array.take(column.codes)
         notes += _notes(name, column, cells.index)
@@ -82,13 +84,18 @@ def _parse(cells: pd.Series) -> _Column:
     return _Column(codes, texts, missing, readings)
 
 
+def _is_boolean(texts: pd.Series) -> bool:
+    """Whether these distinct texts are what a format with types would hold as booleans."""
+    return len(texts) <= 2 and sorted(texts.str.lower()) in (["false", "true"], ["false"], ["true"])
+
+
 def _undecorated(texts: pd.Series) -> tuple[pd.Series, np.ndarray | int]:
     """Without currency and per cent signs, and with each way to write a minus as `-`."""
     if not texts.str.contains(r"[^0-9.,eE+-]|[0-9]-$").any():
         return texts, 1
     bare = (
         texts.str.normalize("NFKC")
-        .str.replace("−", "-")
+        .str.replace(f"[{DASHES}]", "-", regex=True)
         .str.replace(" ?[$€£¥₹%] ?", "", regex=True)
     )
     bare = bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True)

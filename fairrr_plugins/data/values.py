@@ -14,6 +14,8 @@ MISSING_MARKS = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+# What word processors and typesetting put for a minus.
+DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 _MOST_CATEGORIES = 1_000
 
 

@@ -35,6 +35,7 @@ RESAVINGS = {
     "windows-1252": lambda f: text(f, lineterminator="\r\n").encode("cp1252"),
     "utf-16": lambda f: text(f, sep="\t").encode("utf-16"),
     "typographic minus": lambda f: text(f, sep=";", quoting=csv.QUOTE_NONNUMERIC).replace("-", "−"),
+    "dash for a minus": lambda f: text(f).replace("-", "–"),
     "old mac line ends": lambda f: text(f, lineterminator="\r"),
     "no final line end": lambda f: text(f).rstrip(),
     "empty rows": lambda f: "\n" + under_header(f, ",,,,,\n  ") + "\n\n",
@@ -121,6 +122,8 @@ def test_two_possible_headers_ask_for_the_flag(loans, write):
         (["$1,200.00", "($3.50)"], [1200, -3.5]),
         (["50%", "25 %"], [0.5, 0.25]),
         (["1e3", "4-"], [1000, -4]),
+        (["–1.5", "‑2"], [-1.5, -2]),
+        (["18–25", "26–40"], ["18–25", "26–40"]),
         (["1.234", "2"], [1.234, 2]),
         (["0.30000000000000004", "NA"], [0.1 + 0.2, np.nan]),
         (["007", "12"], ["007", "12"]),
@@ -279,3 +282,9 @@ def test_flags_are_parsed():
 def test_the_examples_run():
     result = doctest.testmod(source)
     assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize("save", [".csv", ".xlsx", ".xls", ".parquet", ".jsonl"], indirect=True)
+def test_booleans_are_booleans_in_every_format_that_has_them(loans, save):
+    loans["owner"] = loans["age"] > 40
+    assert_frame_equal(read_table(save(loans)), loans)

@@ -9,6 +9,7 @@ from pandas.api.types import is_list_like, is_numeric_dtype
 from scipy import sparse
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.data.joint import CROSSING, joint_name
 from fairrr_plugins.estimator.columns import as_frame
 from fairrr_plugins.estimator.learners import MAX_CATEGORIES
 
@@ -28,10 +29,16 @@ def as_table(X: Any) -> pd.DataFrame:
 def group_columns(sensitive_features: Any, prot_attr: Any) -> tuple[Any, ...]:
     """Return the names under which a table would hold the groups themselves."""
     if prot_attr is not None:
-        return tuple(prot_attr) if is_list_like(prot_attr) else (prot_attr,)
-    # An array's columns are numbered, and those numbers say nothing about the table's.
-    names = as_frame(sensitive_features, "sensitive_features").columns
-    return tuple(name for name in names if isinstance(name, str))
+        names = tuple(prot_attr) if is_list_like(prot_attr) else (prot_attr,)
+    else:
+        # An array's columns are numbered, and those numbers say nothing about the table's.
+        given = as_frame(sensitive_features, "sensitive_features").columns
+        names = tuple(name for name in given if isinstance(name, str))
+    joint = joint_name(map(str, names))
+    # `load_dataset` names crossed groups after their columns, as in "sex & race".
+    if prot_attr is None and len(names) == 1 and CROSSING in names[0]:
+        names += tuple(names[0].split(CROSSING))
+    return (*names, joint) if names else ()
 
 
 def is_ordered(column: pd.Series) -> bool:

@@ -195,8 +195,9 @@ def apply(
     """Relabel a later batch with a saved design."""
     from fairrr_plugins.cli.commands import apply_command
 
-    options = {"out": out, "score": score, "mark": mark, "as_json": as_json}
-    raise typer.Exit(apply_command(design, settings, scheduler, **options))
+    apply_command(
+        design, settings, out, score=score, mark=mark, scheduler=scheduler, as_json=as_json
+    )
 
 
 @app.command()

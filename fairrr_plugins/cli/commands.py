@@ -78,12 +78,14 @@ def audit_command(settings: Settings, auditors: list[str], *, proxies: bool, as_
     from fairrr_plugins.study.models import make_learner
     from fairrr_plugins.study.sample import load_sample
     from fairrr_plugins.study.verdict import privacy_notes
+    from fairrr_plugins.study.watch import learner_errors
 
     with output.progress() as callback:
         chosen = {name: make_learner(name) if ":" in name else name for name in auditors}
         sample = load_sample(settings)
-        options = {"auditors": chosen} if chosen else {}
-        audit = audit_table(sample, settings, proxies=proxies, callback=callback, **options)  # type: ignore[arg-type]
+        options: dict[str, Any] = {"auditors": chosen} if chosen else {}
+        with learner_errors(", ".join(auditors) or "the default auditors"):
+            audit = audit_table(sample, settings, proxies=proxies, callback=callback, **options)
     source = sample.source(learner=False)
     if as_json:
         output.show_json(records.audit_record(settings, source, audit))
@@ -117,32 +119,39 @@ def compare_command(
         )
     else:
         output.show(comparison.grid())
-    output.tell_cautions((), comparison.warnings)
+    output.tell_cautions(comparison.notes, comparison.warnings)
+    if all(row.failed for row in comparison.rows):
+        raise ValueError(f"The learner ({settings.model}) failed: {comparison.rows[0].note}")
     if plot:
         with atomic_write(plot, inputs=[settings.data, extra]) as scratch:
             comparison.plot().savefig(scratch, format=plot.suffix[1:].lower())
         output.tell(f"Wrote the plot to {plot}.")
 
 
-def apply_command(design: Path, settings: Settings, scheduler: str | None, **options: Any) -> int:
-    if is_folder(settings, scheduler=scheduler):
-        from fairrr_plugins.cli.distributed import apply_folder
-
-        return apply_folder(design, settings, scheduler=scheduler, **options)
-    _apply_file(design, settings, **options)
-    return 0
-
-
-def _apply_file(
-    design: Path, settings: Settings, *, out: Path, score: str | None, mark: bool, as_json: bool
+def apply_command(
+    design: Path,
+    settings: Settings,
+    out: Path,
+    *,
+    score: str | None,
+    mark: bool,
+    scheduler: str | None,
+    as_json: bool,
 ) -> None:
-    from fairrr_plugins.study.applying import apply_saved
-
+    folder = is_folder(settings, scheduler=scheduler)
     with output.progress() as callback:
-        applied = apply_saved(design, settings, out, score=score, mark=mark, callback=callback)
+        options: dict[str, Any] = {"score": score, "mark": mark, "callback": callback}
+        if folder:
+            from fairrr_plugins.study.distributed.relabelling import apply_to_folder
+
+            applied = apply_to_folder(design, settings, out, scheduler=scheduler, **options)
+        else:
+            from fairrr_plugins.study.applying import apply_saved
+
+            applied = apply_saved(design, settings, out, **options)
     if as_json:
         output.show_json({"format_version": records.FORMAT_VERSION, **asdict(applied)})
     else:
         output.show(wording.applied_grid(applied))
     output.tell_cautions(applied.notes, applied.warnings)
-    output.tell(f"Wrote the relabelled table to {out}.")
+    output.tell_written("folder" if folder else "table", out)

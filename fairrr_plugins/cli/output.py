@@ -11,6 +11,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -104,6 +105,14 @@ def tell_cautions(notes: Iterable[str], warnings: Iterable[str]) -> None:
         tell(f"Note: {note}")
     for warning in warnings:
         tell(f"Warning: {warning}", "yellow")
+
+
+def tell_written(kind: str, path: Path) -> None:
+    """Say where relabelled rows went, and what they are for."""
+    tell(
+        f"Wrote the relabelled {kind} to {path}. "
+        "It is for training only: measure any model against the original labels."
+    )
 
 
 @contextmanager

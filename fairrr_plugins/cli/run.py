@@ -13,13 +13,11 @@ from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.curve import tradeoff_curve
 from fairrr_plugins.study.experiment import run, spread
-from fairrr_plugins.study.options import flag
+from fairrr_plugins.study.options import NOT_MET, flag
 from fairrr_plugins.study.results import Curve, Result, Spread
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.watch import Callback
-
-NOT_MET = 3
 
 
 @dataclass(frozen=True)

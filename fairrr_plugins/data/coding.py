@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from pydantic import TypeAdapter, ValidationError
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.header import looks_numeric
+from fairrr_plugins.data.joint import CROSSING
 from fairrr_plugins.data.names import find_column, listed, suggestion
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.table import Change
 from fairrr_plugins.data.values import is_missing_mark, map_values, spell, value_counts, value_key
 
 _FORMAT_VERSION = 1
+_DAMAGED = "The design's saved columns are damaged or incomplete"
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,7 @@ class Coding:
 
     def labels(self, frame: pd.DataFrame) -> pd.Series:
         """1.0 where the label is favourable, 0.0 where it is not, and NaN where it is missing."""
-        return self._classes(frame[find_column(self.label, frame.columns, "The label")])
-
-    def _classes(self, column: pd.Series) -> pd.Series:
+        column = frame[find_column(self.label, frame.columns, "The label")]
         classes = dict.fromkeys(map(value_key, self.unfavorable), 0.0)
         classes |= dict.fromkeys(map(value_key, self.favorable), 1.0)
 
@@ -58,10 +59,10 @@ class Coding:
         """The name of each row's group, missing if any of its group cells is."""
         first, *rest = (self._part(frame, name) for name in self.sensitive)
         for part in rest:
-            first = first + " & " + part
+            first = first + CROSSING + part
         if self.others is not None:
             first = first.mask(first.notna() & (first != self.privileged), self.others)
-        return first.rename(" & ".join(self.sensitive))
+        return first.rename(CROSSING.join(self.sensitive))
 
     def _part(self, frame: pd.DataFrame, name: str) -> pd.Series:
         column = frame[find_column(name, frame.columns, "The groups")]
@@ -79,11 +80,6 @@ class Coding:
         known = {value_key(text): text for text in self.spellings[self.sensitive.index(name)]}
         return map_values(column, lambda value: known.get(value_key(value), spell(value)), "str")
 
-    def changes(self, column: pd.Series, flipped: Any) -> tuple[Change, ...]:
-        """What flipping does to a label column: each row gets the other class's usual value."""
-        classes, mask = self._classes(column).to_numpy(), np.asarray(flipped, dtype=bool)
-        return self.assignments(column, np.where(mask, 1 - classes, np.nan))
-
     def assignments(self, column: pd.Series, classes: np.ndarray) -> tuple[Change, ...]:
         """Give each row the usual value of its class in `classes`; NaN leaves a row alone."""
         found = []
@@ -92,17 +88,10 @@ class Coding:
                 found.append(Change(rows, *_example(column, new)))
         return tuple(found)
 
-    def relabel(self, column: pd.Series, flipped: Any) -> pd.Series:
-        """A copy of the label column with the `flipped` rows changed."""
-        result = column.copy()
-        for change in self.changes(column, flipped):
-            if (
-                isinstance(result.dtype, pd.CategoricalDtype)
-                and change.value not in result.cat.categories
-            ):
-                result = result.cat.add_categories([change.value])
-            result.iloc[change.rows] = change.value
-        return result
+    def alphabetical(self) -> "Coding":
+        """With the label values in order of name: their frequencies are private with the labels."""
+        favorable, unfavorable = tuple(sorted(self.favorable)), tuple(sorted(self.unfavorable))
+        return replace(self, favorable=favorable, unfavorable=unfavorable)
 
     def to_dict(self) -> dict[str, Any]:
         """The coding as JSON values."""
@@ -111,19 +100,20 @@ class Coding:
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "Coding":
         """The coding that `to_dict` described."""
-        fields = {name: _tuples(value) for name, value in content.items()}
-        if (version := fields.pop("format_version", None)) != _FORMAT_VERSION:
+        if (version := content.get("format_version")) != _FORMAT_VERSION:
             raise ValueError(
                 f"The saved columns have format_version {version!r}, not {_FORMAT_VERSION}."
             )
         try:
-            return cls(**fields)
-        except TypeError as error:
-            raise ValueError(f"The saved columns are incomplete: {error}.") from None
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value
+            coding = TypeAdapter(cls).validate_python(content)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{first['loc'][0]}: {first['msg']}"
+            raise ValueError(f"{_DAMAGED} ({cause}).") from None
+        paired = len(coding.sensitive) == len(coding.spellings)
+        if not (coding.favorable and coding.unfavorable and coding.sensitive and paired):
+            raise ValueError(f"{_DAMAGED} (a list lacks its values).")
+        return coding
 
 
 def _example(column: pd.Series, text: str) -> tuple[Any, int | None]:

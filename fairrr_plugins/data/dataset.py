@@ -8,6 +8,7 @@ from pandas.api import types
 
 from fairrr_plugins.data.choosing import resolve_choice
 from fairrr_plugins.data.coding import Coding, build_coding
+from fairrr_plugins.data.joint import joint_column, joint_name, needs_joint
 from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.screening import screen_features
@@ -24,7 +25,8 @@ class Dataset:
     Attributes
     ----------
     X : pandas.DataFrame
-        Every column but the label and the dropped ones, and a crossed or cut group as one more.
+        Every column but the label and the dropped ones. A crossed or cut group is one more, a
+        category that numbers the groups from 0 in order of name.
     y : pandas.Series
         1 where the label is favourable, else 0.
     sensitive_features : pandas.Series
@@ -67,7 +69,7 @@ class Dataset:
     @property
     def group_columns(self) -> tuple[str, ...]:
         """The names under which `X` may hold the groups: the chosen columns, then the joint one."""
-        return *self.choice.sensitive, f"group ({' & '.join(self.choice.sensitive)})"
+        return *self.choice.sensitive, joint_name(self.choice.sensitive)
 
     @property
     def privileged(self) -> str | None:
@@ -82,17 +84,12 @@ def prepare(table: Table, choice: Choice | None = None) -> Dataset:
     choice = replace(choice, favorable=coding.favorable, privileged=coding.privileged)
     dataset = _assemble(table, choice, coding)
     X, cleaning = _usable_features(dataset.X)
-    X, joining = _with_group(X, dataset)
     if X.columns.empty:
         raise ValueError("No column is left to learn from. Drop fewer, or add features.")
-    notes = (
-        *dataset.notes,
-        *_group_advice(table, coding),
-        *cleaning,
-        *joining,
-        *screen_features(X, dataset.y),
-    )
-    dataset = replace(dataset, X=X, notes=notes)
+    advice = (*_group_advice(table, coding), *cleaning, *screen_features(X, dataset.y))
+    if needs_joint(choice, X.columns):
+        X = _with_joint(X, dataset, dataset)
+    dataset = replace(dataset, X=X, notes=(*dataset.notes, *advice))
     return replace(dataset, description=_describe(dataset))
 
 
@@ -110,17 +107,28 @@ def prepare_batch(table: Table, coding: Coding) -> Dataset:
     return replace(dataset, description=_describe(dataset))
 
 
+def prepare_extra(table: Table, first: Dataset) -> Dataset:
+    """More rows for the learner of `first`, with the same labels, groups and added column."""
+    dataset = prepare_batch(table, first.coding)
+    X = _finite(dataset.X)[0]
+    if first.group_columns[-1] in first.X:
+        X = _with_joint(X, dataset, first)
+    return replace(dataset, X=X)
+
+
 def _assemble(table: Table, choice: Choice, coding: Coding) -> Dataset:
     labels = coding.labels(table.frame)
     rows = np.flatnonzero(labels.notna())
     frame = table.frame.iloc[rows].reset_index(drop=True)
     X = frame.drop(columns=[choice.label, *choice.drop])
-    for name, coded in zip(choice.sensitive, coding.sensitive, strict=True):
+    for name, coded, values in zip(
+        choice.sensitive, coding.sensitive, coding.spellings, strict=True
+    ):
         if name not in X or name in dict(choice.cuts):
             continue
         if not types.is_numeric_dtype(X[name].dtype):
             X[name] = coding.respell(X[name], coded)
-        elif X[name].nunique() > 2:
+        elif len(values) > 2:
             # As one number, the codes would keep a linear learner from moving each group alone.
             X[name] = X[name].astype("category")
     y = pd.Series(labels.to_numpy()[rows].astype(np.int64), name=choice.label)
@@ -130,18 +138,11 @@ def _assemble(table: Table, choice: Choice, coding: Coding) -> Dataset:
     )
 
 
-def _with_group(X: pd.DataFrame, dataset: Dataset) -> tuple[pd.DataFrame, list[str]]:
-    """Add a crossed or cut group as a column, unless the user hid one that it is made from.
-
-    From the separate columns a linear learner could not give each group a threshold of its own.
-    """
-    choice = dataset.choice
-    derived = len(choice.sensitive) > 1 or choice.cuts
-    name = dataset.group_columns[-1]
-    if not derived or name in X or not set(choice.sensitive) <= set(X.columns):
-        return X, []
-    note = f"The learner also gets each row's group as one column, {name!r}."
-    return X.assign(**{name: dataset.sensitive_features}), [note]
+def _with_joint(X: pd.DataFrame, rows: Dataset, first: Dataset) -> pd.DataFrame:
+    """Add the groups of `rows` as a column, numbered as those of `first` are."""
+    names = sorted(first.sensitive_features.dropna().unique())
+    column = joint_column(rows.sensitive_features, names)
+    return X.assign(**{joint_name(first.choice.sensitive): column})
 
 
 def _label_notes(labels: pd.Series, coding: Coding) -> list[str]:
@@ -188,12 +189,18 @@ def _usable_features(X: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             X = X.assign(**{name: X[name].replace(usual)})
             rare, common = next(iter(usual.items()))
             notes.append(f"In {name!r}, spellings such as {rare!r} and {common!r} count as one.")
-    if infinite := [name for name in X.select_dtypes("float") if np.isinf(X[name]).any()]:
-        X = X.assign(**{name: X[name].mask(np.isinf(X[name])) for name in infinite})
+    X, infinite = _finite(X)
+    if infinite:
         notes.append(f"Infinite values in {listed(infinite)} count as missing.")
     if empty := [name for name in X if X[name].isna().all()]:
         notes.append(f"Left out of the features for having no values: {listed(empty)}.")
     return X.drop(columns=empty), notes
+
+
+def _finite(X: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """With infinities as missing, and the columns that had any."""
+    infinite = [name for name in X.select_dtypes("float") if np.isinf(X[name]).any()]
+    return X.assign(**{name: X[name].mask(np.isinf(X[name])) for name in infinite}), infinite
 
 
 def _describe(dataset: Dataset) -> str:
@@ -204,6 +211,8 @@ def _describe(dataset: Dataset) -> str:
     shown += [f"{counted(groups.isna().sum(), 'row')} with no group"] * groups.hasnans
     hidden = [name for name in choice.sensitive if name not in dataset.X]
     sight = f"but not {listed(hidden, joiner='or')}" if hidden else "the group among them"
+    if (joint := dataset.group_columns[-1]) in dataset.X:
+        sight += f" as {joint!r}"
     sentences = [
         f"Predict {choice.label!r} on {counted(len(dataset.y), 'row')}: "
         f"{listed(coding.favorable, joiner='or')} is favourable ({dataset.y.mean():.0%}), "

@@ -71,7 +71,7 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        The file. Its suffix tells the format and any compression.
+        The file, whose suffix tells the format and any compression, or a catalogue name.
     sep : str, optional
         The separator of delimited text: one character, ``"tab"`` or ``"space"``.
     header : int, None or "auto"
@@ -103,7 +103,7 @@ def read_table(
     ...     read_table(path).to_dict("list")
     {'branch': ['007', 'NA'], 'rate': [1.5, 2.25]}
     """
-    table = read_file(_existing(path), ReadOptions(sep, header, sheet, encoding, decimal))
+    table = open_source(path, ReadOptions(sep, header, sheet, encoding, decimal))
     table.frame.attrs["notes"] = list(table.notes)
     return table.frame
 

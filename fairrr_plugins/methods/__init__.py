@@ -1,7 +1,8 @@
 """Other pre-processing methods: training rows in; rows, labels or weights out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from fairrr_plugins.data.lazy import lazy_names
 
 if TYPE_CHECKING:
     from fairrr_plugins.methods.augmenter import RealRowAugmenter
@@ -18,13 +19,4 @@ _HOMES = {
     "RealRowAugmenter": "augmenter",
 }
 
-
-def __getattr__(name: str) -> Any:
-    # Lazy, so that the list of names in `registry` can be read without scikit-learn.
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

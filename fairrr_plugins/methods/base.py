@@ -58,9 +58,15 @@ class Training:
         return f"group {self.groups.texts[group]} with label {value!r}"
 
     def stand_ins(self, codes: Ints) -> Ints:
-        """Return, for new rows of these groups, a training row of the same group."""
-        known, first = np.unique(self.groups.codes, return_index=True)
-        return first[np.searchsorted(known, codes)]
+        """Return, for new rows of these groups, a training row of the same group.
+
+        They are drawn at random, since a column that the group was cut from varies within it.
+        """
+        rng, rows = np.random.default_rng(self.seed), np.empty(len(codes), dtype=int)
+        for code in np.unique(codes):
+            wanted = codes == code
+            rows[wanted] = rng.choice(np.flatnonzero(self.groups.codes == code), wanted.sum())
+        return rows
 
     def copies_of_group(self) -> list[int]:
         """Return the columns, by position, that hold the group: named so, or fixed by it."""

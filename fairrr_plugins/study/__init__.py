@@ -1,8 +1,8 @@
 """One experiment: settings in, an immutable result out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from fairrr_plugins.data.lazy import lazy_names
 from fairrr_plugins.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,13 +22,4 @@ _HOMES = {
     "tradeoff_curve": "curve",
 }
 
-
-def __getattr__(name: str) -> Any:
-    # Lazy, so that --help and the app's first screen do not wait for scikit-learn.
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -22,6 +22,8 @@ from fairrr_plugins.study.settings import SECRET_VARIABLE, Settings
 from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.watch import Callback, announce
 
+UNKEYED = "Without --key a row's flip depends on its position in the table."
+
 
 def apply_saved(
     path: StrPath,
@@ -135,7 +137,7 @@ def batch_notes(design: Design, key: str | None) -> list[str]:
     """What to bear in mind about any batch that `design` relabels."""
     notes = [f"The design is tuned for {design.learner}: another learner may miss its target."]
     if not key:
-        notes.append("Without --key a row's flip depends on its position in the table.")
+        notes.append(UNKEYED)
     if design.label_epsilon is not None:
         notes.append(
             f"Labels are private at ε = {design.label_epsilon:g}: each was noised first, and the "

@@ -18,6 +18,7 @@ from fairrr_plugins.study.settings import (
 )
 
 BAD_INPUT = 2
+NOT_MET = 3
 
 _Texts = list[str]
 

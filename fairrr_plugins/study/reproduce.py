@@ -55,6 +55,7 @@ def python(result: Result, toolkit: str = "fairlearn") -> str:
         f"{toolkit}.py.jinja",
         settings=settings,
         loading=_loading(result),
+        reading=_reading(settings),
         key=result.sample.key_column,
         options=options,
         rates=[RATES[labels].__name__ for labels in METRICS[settings.metric]],
@@ -70,5 +71,7 @@ def _reading(settings: Settings) -> dict[str, Any]:
 def _loading(result: Result) -> dict[str, Any]:
     # The user's own choice: the completed one lists label values in order of true frequency.
     choice = {name: value for name, value in asdict(result.settings.choice).items() if value}
+    if (key := result.sample.key_column) and key not in choice.get("drop", ()):
+        choice["drop"] = (*choice.get("drop", ()), key)
     plain = {name: list(v) if isinstance(v, tuple) else v for name, v in choice.items()}
     return {**plain, **_reading(result.settings)}

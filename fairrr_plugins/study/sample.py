@@ -109,7 +109,7 @@ class Sample:
             sha256=None if self.truth.noise else self.dataset.sha256,
             description=description if learner else description.partition(" The learner sees")[0],
             rows=len(self.labels),
-            features=tuple(self.X.columns),
+            features=tuple((self.X if learner else self._own_columns).columns),
             versions=(("python", python_version()), *((name, version(name)) for name in _PACKAGES)),
         )
 
@@ -125,7 +125,12 @@ class Sample:
                 "New label": values[1 - self.labels[at]],
             }
         )
-        return pd.concat([front, self.X.iloc[at].reset_index(drop=True)], axis=1)
+        return pd.concat([front, self._own_columns.iloc[at].reset_index(drop=True)], axis=1)
+
+    @property
+    def _own_columns(self) -> pd.DataFrame:
+        """The features that the user's table has, without the added group."""
+        return self.X.loc[:, self.X.columns.isin(self.table.frame.columns)]
 
 
 def secret_of(settings: Settings) -> str | None:
@@ -199,12 +204,7 @@ def row_keys(table: Table, dataset: Dataset, key: str | None) -> np.ndarray | No
 
 def with_noise(table: Table, dataset: Dataset, noisy: pd.Series) -> Dataset:
     """`dataset` with noisy labels, and with nothing left in it that the true ones decided."""
-    coding = dataset.coding
-    coding = replace(  # They were in order of frequency.
-        coding,
-        favorable=tuple(sorted(coding.favorable)),
-        unfavorable=tuple(sorted(coding.unfavorable)),
-    )
+    coding = dataset.coding.alphabetical()
     spelt = np.where(noisy, coding.favorable[0], coding.unfavorable[0])
     frame = table.frame.assign(**{coding.label: pd.Series(spelt, index=dataset.rows)})
     choice = replace(dataset.choice, favorable=coding.favorable[:1])

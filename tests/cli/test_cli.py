@@ -19,6 +19,13 @@ def make():
     print("loading")
     return make_learner("logistic")
 """
+RAISING = """
+from sklearn.linear_model import LogisticRegression
+
+class Model(LogisticRegression):
+    def fit(self, X, y, sample_weight=None):
+        raise RuntimeError("boom")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -179,3 +186,18 @@ def test_help_and_the_catalogue_import_nothing_heavy(line):
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "sklearn", "matplotlib", "jinja2"}
+
+
+def test_compare_says_which_rows_it_left_out(fairrr):
+    table = pd.read_csv("loans.csv")
+    table.assign(y=table.y.mask(table.index < 3)).to_csv("loans.csv", index=False)
+    done = fairrr(f"compare {COLUMNS} --method none --seeds 1")
+    assert "Left out 3 rows with a missing label" in done.err
+
+
+@pytest.mark.parametrize("line", ["audit --auditor", "compare --method fairrr --seeds 1 --model"])
+def test_a_model_that_raises_is_a_message_and_exit_2(fairrr, folder, line):
+    (folder / "raising.py").write_text(RAISING)
+    command, options = line.split(" ", 1)
+    done = fairrr(f"{command} {COLUMNS} {options} raising:Model")
+    assert done.code == 2 and "(raising:Model) failed: RuntimeError: boom" in done.err

@@ -60,8 +60,8 @@ def test_the_listing_imports_nothing_heavy():
 def test_the_offline_entries_have_their_published_counts(name, favorable, groups):
     data = load_dataset(name)
     assert (data.y.sum(), counts(data)) == (favorable, groups)
-    joint = "The learner also gets each row's group as one column, 'group (age)'."
-    assert data.notes == (joint,) * (name == "german")
+    assert data.notes == ()
+    assert ("among them as 'group (age)'" in data.description) == (name == "german")
     assert CATALOGUE[name].offline
 
 

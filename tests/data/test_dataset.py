@@ -213,6 +213,14 @@ def test_relabelling_keeps_the_type_even_without_the_other_class(low, high, dtyp
     frame = pd.DataFrame({"y": pd.Series([low, high], dtype=dtype), "g": ["a", "b"]})
     coding = build_coding(frame, Choice("y", (str(high),), ("g",)))
     for column in (frame["y"], pd.Series([low, low], index=[7, 7], dtype=dtype)):
-        result = coding.relabel(column, [True, False])
-        assert result.tolist() == [high, column.iloc[1]]
-        assert result.dtype.name == column.dtype.name
+        (change,) = coding.assignments(column, np.array([1, np.nan]))
+        assert (change.rows.tolist(), change.value) == ([0], high)
+        assert type(change.value) in ((int, float) if dtype is float else (type(high),))
+
+
+@pytest.mark.parametrize(
+    "damage", [{"favorable": None}, {"favorable": []}, {"spellings": []}, {"cuts": [["sex", "x"]]}]
+)
+def test_damaged_saved_columns_are_refused(loans, choice, damage):
+    with pytest.raises(ValueError, match="saved columns are damaged"):
+        Coding.from_dict(build_coding(loans, choice).to_dict() | damage)

@@ -71,3 +71,12 @@ def test_names_are_forgiving_and_checked():
 def test_the_list_of_names_is_light():
     code = "import sys, fairrr_plugins.methods.registry; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_generated_rows_vary_in_the_column_that_the_group_was_cut_from(people, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tabfairgan.main", object())
+    monkeypatch.setattr(TabFairGAN, "_generate", lambda self, package, table, training: table)
+    X, y, _ = people()
+    X_new, _ = TabFairGAN(random_state=0).fit_resample(X, y, sensitive_features=X.hours > 35)
+    assert (X_new.hours > 35).tolist() == (X.hours > 35).tolist()
+    assert X_new.hours.std() == pytest.approx(X.hours.std(), rel=0.2)

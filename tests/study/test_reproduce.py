@@ -38,6 +38,10 @@ CASES = {
         "model": "svm",
         "seed": 3,
     },
+    "crossed, with the key also dropped": {
+        "choice": Choice("outcome", ("approved",), ("<script>", "it's $HOME"), drop=("ID",)),
+        "read": ReadOptions(sep=","),
+    },
     "certified": {"confidence": 0.9, "delta": 0.2, "test_size": 0.3},
     "private": {
         "label_epsilon": 3.0,

@@ -14,6 +14,7 @@ from fairrr_plugins.dask.sampling import check_size
 from fairrr_plugins.data.atomic import StrPath, check_writable
 from fairrr_plugins.data.choosing import resolve_choice
 from fairrr_plugins.data.coding import Coding
+from fairrr_plugins.data.joint import CROSSING
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.screening import screen_features
 from fairrr_plugins.estimator.design import Design
@@ -21,6 +22,7 @@ from fairrr_plugins.estimator.groups import group_text
 from fairrr_plugins.estimator.options import resolve
 from fairrr_plugins.estimator.privacy import noise_rate
 from fairrr_plugins.estimator.sampler import FairRR
+from fairrr_plugins.study.applying import UNKEYED
 from fairrr_plugins.study.designs import describe_source, write_design
 from fairrr_plugins.study.distributed.cluster import cluster_errors, connected
 from fairrr_plugins.study.distributed.folder import Folder, open_folder
@@ -66,11 +68,11 @@ def run_on_folder(
     check_size(sample_rows, "--sample-rows")
     _refuse_early(settings, folder, choice, out, save_design, mark)
     with connected(scheduler, callback):
-        coding, unlabelled = find_coding(folder, choice, settings, callback)
+        coding, groups, unlabelled = find_coding(folder, choice, settings, callback)
         with collected_warnings() as raised:
-            reader = Reader(folder.schema, coding, key, features)
+            reader = Reader(folder.schema, coding, key, features, groups)
             tuned = _tune(folder, reader, settings, sample_rows, callback)
-        columns = (" & ".join(coding.sensitive),)
+        columns = (CROSSING.join(coding.sensitive),)
         design = replace(tuned.design, group_columns=columns, keyed=key is not None)
         # Saved first, so that `fairrr apply` can finish a run that fails while writing.
         if save_design:
@@ -150,9 +152,10 @@ def _result(
     settings: Settings, folder: Folder, tuned: Tuned, design: Design, coding: Coding
 ) -> FolderResult:
     before, after = (_figures(rates, design) for rates in (tuned.before, tuned.after))
-    notes = [*screen_features(tuned.X, pd.Series(tuned.favorable)), *privacy_notes(settings)]
+    own = tuned.X.loc[:, tuned.X.columns.isin(folder.schema.names)]
+    notes = [*screen_features(own, pd.Series(tuned.favorable)), *privacy_notes(settings)]
     if not settings.key:
-        notes.append("Without --key a row's flip depends on its position in the table.")
+        notes.append(UNKEYED)
     target = tuned.target
     return FolderResult(
         settings=settings,

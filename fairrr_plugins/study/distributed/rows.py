@@ -1,7 +1,7 @@
 """A folder's rows as FairRR takes them: 0/1 labels, named groups, keys and features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import dask
@@ -14,6 +14,7 @@ from fairrr_plugins.dask.passes import gather
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.cells import plain_frame
 from fairrr_plugins.data.coding import Coding, build_coding
+from fairrr_plugins.data.joint import joint_column, joint_name, needs_joint
 from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.study.distributed.folder import Folder, Part
@@ -27,25 +28,23 @@ _MOST_COMBINATIONS = 500 * limits.MAX_GROUPS
 
 def find_coding(
     folder: Folder, choice: Choice, settings: Settings, callback: Callback | None
-) -> tuple[Coding, list[str]]:
-    """One pass over the label and group columns: how they are spelt, and notes."""
+) -> tuple[Coding, tuple[str, ...], list[str]]:
+    """One pass over the label and group columns: how they are spelt, the groups, and notes."""
     schema = folder.fields([str(choice.label), *choice.sensitive])
     tasks = [task(_distinct, part, schema, choice) for part in folder.parts]
     found = pd.concat(gather(tasks, "reading labels and groups", callback), ignore_index=True)
     coding = build_coding(found, choice, found[ROWS])
-    labelled = coding.labels(found).notna()
-    ungrouped = found[ROWS][labelled & coding.groups(found).isna()].sum()
+    labelled, groups = coding.labels(found).notna(), coding.groups(found)
+    ungrouped = found[ROWS][labelled & groups.isna()].sum()
     if ungrouped and settings.missing_group == "error":
         raise ValueError(
             f"The group is missing in {ungrouped:,} of {folder.rows:,} rows. Pass --missing-group "
             "ignore to train on them without flipping or measuring them, or --missing-group group."
         )
-    if settings.private:  # They were in order of frequency.
-        sides = {
-            side: tuple(sorted(getattr(coding, side))) for side in ("favorable", "unfavorable")
-        }
-        coding = replace(coding, **sides)  # type: ignore[arg-type]
-    return coding, unlabelled_notes(found[ROWS][~labelled].sum())
+    if settings.private:
+        coding = coding.alphabetical()
+    names = tuple(sorted(groups[labelled].dropna().unique()))
+    return coding, names, unlabelled_notes(found[ROWS][~labelled].sum())
 
 
 def task(work: Any, *arguments: Any) -> Any:
@@ -125,15 +124,19 @@ class Reader:
     coding: Coding
     key: str | None
     features: tuple[str, ...]
+    groups: tuple[str, ...]
 
     def __call__(self, part: Part, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        features = [name for name in self.features if columns is None or name in columns]
+        wanted = [name for name in self.features if columns is None or name in columns]
+        features = [name for name in wanted if name in self.schema.names]
         coded = [self.coding.label, *self.coding.sensitive, *filter(None, [self.key])]
         fields = [self.schema.field(name) for name in dict.fromkeys([*coded, *features])]
         content = part.read(pa.schema(fields))
         cells = coded_cells(content.select(list(dict.fromkeys(coded))))
         rows = coded_rows(cells, self.coding, self.key, part.start)
         X = {name: self._feature(content[name], name, cells) for name in features}
+        if (joint := joint_name(self.coding.sensitive)) in wanted and joint not in features:
+            X[joint] = joint_column(rows[GROUP], self.groups)
         table = rows.assign(**X) if len(rows) else rows.assign(**{k: v[:0] for k, v in X.items()})
         return table if columns is None else table[list(columns)]
 
@@ -172,6 +175,8 @@ def choose_features(
         notes.append(f"Left out of the features, as neither numbers nor text: {listed(unusable)}.")
     if partial := [name for name in features if folder.lacking(name)]:
         notes.append(f"Some files lack {listed(partial)}, which counts as missing in their rows.")
+    if needs_joint(choice, features) and joint_name(choice.sensitive) not in folder.schema.names:
+        features += (joint_name(choice.sensitive),)
     return features, notes
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from fairrr_plugins import Design
 from fairrr_plugins.estimator.privacy import noisy_labels
 from fairrr_plugins.study.distributed import folder as folders
 
@@ -21,8 +22,6 @@ def labels_of(path):
 
 @pytest.fixture(scope="module")
 def expected(rows, design):
-    from fairrr_plugins import Design
-
     flipped = Design.from_json(design.read_text()).flips(
         (rows.label == "yes").astype(int), rows.group, key=rows.id
     )
@@ -218,3 +217,19 @@ def test_folders_that_cannot_be_relabelled(fairrr, rows, design, tmp_path):
     rows.to_parquet(tmp_path / "in", partition_cols=["label"])
     done = fairrr("apply", design, tmp_path / "in", "--out", tmp_path / "out")
     assert "partitioned by the label" in done.err
+
+
+def test_a_crossed_and_cut_group_gives_the_design_that_one_file_gives(
+    fairrr, rows, write, tmp_path
+):
+    table = rows.assign(age=20 + rows.id % 50, label=rows.label.mask(rows.id % 300 == 0))
+    table.to_parquet(tmp_path / "one.parquet")
+    options = (*RUN, "--sensitive", "age", "--cut", "age=40", "--no-audit", "--save-design")
+    fairrr("run", write(table, tmp_path / "in"), *options, tmp_path / "folder.json")
+    fairrr("run", tmp_path / "one.parquet", *options, tmp_path / "file.json", scheduler=None)
+    folder, file = (
+        Design.from_json((tmp_path / f"{name}.json").read_text()) for name in ("folder", "file")
+    )
+    assert folder.features == file.features and file.features[-1] == "group (group & age)"
+    assert folder.converged and folder.groups == file.groups
+    np.testing.assert_allclose(folder.theta, file.theta, atol=0.02)

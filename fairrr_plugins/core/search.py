@@ -52,10 +52,12 @@ def guided_search(pilot: Pilot, target: Target, strategy: str) -> Outcome:
         rival, rival_near = other.tune()
         if best([trial, rival], plan.target, mechanism.cut) is rival:
             attempt, trial, near = other, rival, rival_near
-    untouched = Trial(0 * trial.shifts, pilot.crossed or pilot.whole)
-    if not near and best([untouched, trial], plan.target, mechanism.cut) is untouched:
-        return Outcome(target, pilot.checked.rates, pilot.checked, mechanism.cut)
-    return Outcome(target, pilot.rates, attempt.finish(trial, near), mechanism.cut)
+    final = attempt.finish(trial, near)
+    if final.reading.rates.constant or not plan.target.met(final.reading.rates):
+        untouched = Trial(0 * final.shifts, pilot.checked)
+        if best([untouched, final], plan.target, mechanism.cut) is untouched:
+            return Outcome(target, pilot.checked.rates, pilot.checked, mechanism.cut)
+    return Outcome(target, pilot.rates, final.reading, mechanism.cut)
 
 
 def estimate(pilot: Pilot, target: Target, strategy: str) -> tuple[Rates, float]:
@@ -99,11 +101,11 @@ class _Attempt:
             trials = [self._best([*trials, trial])]
         return trials[0], target.miss(trials[0].reading.rates) < 1
 
-    def finish(self, tuned: Trial[Reading], near: bool) -> Reading:
+    def finish(self, tuned: Trial[Reading], near: bool) -> Trial[Reading]:
         """The fit on all rows, corrected until it too meets the target on unseen ones."""
         meter, reading = self._meter, tuned.reading
         if self._pilot.honest:
-            return reading
+            return tuned
         meter.stage = "checking the final fit"
         optimism = meter.optimism(reading if reading.crossed else meter.crossed(reading.treatment))
         fitted = [] if reading.crossed else [reading]
@@ -112,7 +114,7 @@ class _Attempt:
             return meter.corrected(fitted.pop() if fitted else meter.whole(treatment), optimism)
 
         # The optimism holds only near the tuned shifts, so a close that failed is not resumed.
-        return self._best(self._trials(read, tuned.shifts, 1 + near * _CORRECTIONS)).reading
+        return self._best(self._trials(read, tuned.shifts, 1 + near * _CORRECTIONS))
 
     def first_shifts(self) -> Floats:
         """The best shifts that can be had without a fit."""

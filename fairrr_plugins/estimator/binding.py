@@ -29,6 +29,10 @@ T = TypeVar("T")
 
 # Below this many rows a fold's model needs more of them to resemble the final one.
 _FEW_ROWS = 3000
+_ONE_CLASS = (
+    "The learner would be left with one class: there are too few rows of the rarer label for "
+    "these flips or folds. Use more rows or a larger delta."
+)
 
 
 class BoundLearner:
@@ -58,18 +62,19 @@ class BoundLearner:
         self.takes_weights = weight_argument(self._rest) is not None
 
     def fit(self, labels: Mask, weights: Floats | None, rows: Ints | None = None) -> "BoundModel":
+        if _one_class(take_rows(self.sample.labels, rows)):
+            raise ValueError(_ONE_CLASS)
         labels = take_rows(labels, rows)
-        if labels.all() or not labels.any():
-            raise ValueError(
-                "The learner would be left with one class: there are too few rows of the rarer "
-                "label for these flips or folds. Use more rows or a larger delta."
-            )
+        if _one_class(labels):
+            return _ConstantModel(self, bool(labels[0]))
         weights = take_rows(weights, rows) if weights is not None and self.takes_weights else None
         X, y = take_rows(self.X, rows), self.labels.decode(labels)
         return BoundModel(self, fit_learner(self._rest, X, y, weights, self._seed))
 
     def assemble(self, model: Any) -> Any:
         """The user's whole estimator, fitted, around one of this learner's models."""
+        if isinstance(model, _ConstantModel):
+            raise ValueError(_ONE_CLASS)
         if not self._shared:
             return model.fitted
         whole = seeded_clone(self._estimator, self._seed)
@@ -98,6 +103,10 @@ class BoundLearner:
             return map(work, folds)
         pool = Parallel(n_jobs=-1, backend="threading", return_as="generator")
         return pool(delayed(work)(fold) for fold in folds)
+
+
+def _one_class(labels: Mask) -> bool:
+    return bool(labels.all() or not labels.any())
 
 
 def _checked(folds: list[Fold], sample: Sample) -> list[Fold]:
@@ -134,3 +143,10 @@ class BoundModel:
     @cached_property
     def sees_group(self) -> bool:
         return inspection.sees_group(self.fitted, self.learner.X, self.learner.sample)
+
+
+class _ConstantModel(BoundModel):
+    """What a trial gives that flips every label to one class, which most learners refuse."""
+
+    def decide(self, rows: Ints | None = None) -> Mask:
+        return np.full(len(take_rows(self.learner.sample.labels, rows)), self.fitted)

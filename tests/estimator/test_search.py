@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GroupKFold, KFold, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
@@ -21,6 +22,7 @@ from sklearn.svm import LinearSVC
 from fairrr_plugins.core.notices import Cancelled
 from fairrr_plugins.core.strategies import STRATEGIES
 from fairrr_plugins.estimator.curve import estimate_curve
+from fairrr_plugins.fairlearn import FairRRClassifier
 
 GAPS = {
     "demographic_parity": metrics.demographic_parity_difference,
@@ -275,3 +277,18 @@ def test_the_estimated_curve_is_near_the_measured_one(fit, train, strategy):
     assert near.accuracy == pytest.approx(model.score(X, y), abs=0.006)
     assert near.flip_share == pytest.approx(model.flipped_.mean(), abs=0.015)
     assert (far.flip_share, far.disparity) == (0, model.disparity_before_)
+
+
+def test_a_learner_that_flips_cannot_move_keeps_its_labels(fit, make_rows):
+    rows = make_rows(300)
+    deaf = FrozenEstimator(LogisticRegression().fit(*rows[:2]))
+    model = fit(rows, deaf, strategy="ranked", selection_rate=0.1, cv="in_sample")
+    assert not model.converged_ and not model.flipped_.any()
+
+
+def test_a_trial_that_leaves_one_class_reads_as_a_constant_decision(make_rows):
+    _, learner = FairRRClassifier(LogisticRegression())._pose(*make_rows(300)).pilot()
+    model = learner.fit(np.ones(300, dtype=bool), None)
+    assert model.decide().all() and len(model.decide(np.arange(5))) == 5
+    with pytest.raises(ValueError, match="one class"):
+        learner.assemble(model)

@@ -69,7 +69,7 @@ def test_a_resaved_file_gives_the_same_frame(loans, write, resave):
 
 
 @pytest.mark.parametrize("header", [True, False])
-@pytest.mark.parametrize("cell", ["a|b", "a;b", "a b c d e f g h"])
+@pytest.mark.parametrize("cell", ["a|b", "a;b", "a b c d e f g h", "the 'old' town"])
 def test_a_separator_inside_every_row_does_not_mislead(loans, write, cell, header):
     loans["town"] = cell
     frame = read_table(write(text(loans, header=header)))

@@ -41,6 +41,7 @@ def _named_separator(sep: str) -> str:
 
 def _find_separator(lines: list[str]) -> str:
     """The separator that splits most rows into one number of fields, and then into most."""
+    # csv.Sniffer is misled by apostrophes in cells, and by a title above a short table.
     fits = {sep: _fit(lines, sep) for sep in _SEPARATORS}
     best = max(fits, key=fits.__getitem__)
     return best if fits[best][0] else ","

@@ -2,7 +2,9 @@
 
 import random
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from fairrr_plugins.lazy import lazy_names
 
 if TYPE_CHECKING:
     from fairrr_plugins.estimator.design import Design
@@ -15,18 +17,9 @@ _state = random.getstate()
 import_module("rich.style")
 random.setstate(_state)
 
-# Imported on first use, so that the commands start without waiting for scikit-learn.
-_HOMES = {"Design": "estimator.design", "FairRR": "estimator.sampler"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__ = lazy_names(
+    __name__, {"Design": "estimator.design", "FairRR": "estimator.sampler"}
+)
 
 
 def register() -> None:

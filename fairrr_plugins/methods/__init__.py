@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from fairrr_plugins.data.lazy import lazy_names
+from fairrr_plugins.lazy import lazy_names
 
 if TYPE_CHECKING:
     from fairrr_plugins.methods.augmenter import RealRowAugmenter

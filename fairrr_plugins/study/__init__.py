@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from fairrr_plugins.data.lazy import lazy_names
+from fairrr_plugins.lazy import lazy_names
 from fairrr_plugins.study.settings import Settings
 
 if TYPE_CHECKING:

@@ -12,8 +12,9 @@ from fairrr_plugins.study.settings import Settings
 # Drawing a frame gives up the interpreter lock many times, and by default a busy fit keeps it
 # for 5 ms each time.
 SWITCH_INTERVAL = 0.0005
-# With scikit-learn loaded, a full collection stops every thread for a tenth of a second.
-ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+# A collection stops every thread, and with scikit-learn loaded a full one takes a tenth of a
+# second. So the young generations stay small, and full collections are rare.
+COLLECTION_THRESHOLDS = (10_000, 1, 250)
 
 
 @takes_settings(data_required=False)
@@ -23,9 +24,11 @@ def launch(settings: Settings) -> None:
     With no DATA, pick a data set or a file in the app. Every option can be changed there.
     """
     sys.setswitchinterval(SWITCH_INTERVAL)
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(0)  # Loading Textual leaves nothing worth collecting.
     from fairrr_tui.app import FairRRApp
 
+    gc.freeze()
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
     app = FairRRApp(settings)
     app.run()
     if app.session.jobs.working:

@@ -59,7 +59,10 @@ class Pane(VerticalScroll):
         """Fill the pane unless it is full, or say why that could not be done."""
         if self._complete:
             return
-        self._announce(Static(self.WAITING, classes="waiting") if self._empty else None)
+        if not self._empty:
+            self._announce(None)
+        elif self._notice is None or not self._notice.has_class("waiting"):
+            self._announce(Static(self.WAITING, classes="waiting"))
         try:
             await self.fill()
         except Stopped:

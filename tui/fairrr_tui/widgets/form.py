@@ -18,7 +18,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from fairrr_tui.fields import Field
-from fairrr_tui.text import lines, one_line
+from fairrr_tui.text import lines, one_line, plain
 
 LABEL, VALUE, COLUMN = 16, 21, 38  # Widths: two columns fill a dialog on 80 cells.
 Sections = Mapping[str, Sequence[Field]]
@@ -126,7 +126,7 @@ class Form(Widget, can_focus=True):
             value = Content("•" * len(text) if entry.secret else text)
         else:
             value = Content.styled(entry.blank, "dim")
-        title = Content.styled(entry.title, "bold reverse" if entry is self._field else "none")
+        title = plain(entry.title, "bold reverse" if entry is self._field else "")
         value = value.truncate(VALUE, ellipsis=True, pad=True).stylize_before("on $panel")
         return title + " " * (LABEL - len(entry.title)) + value
 

@@ -7,9 +7,12 @@ from dataclasses import replace
 
 import pytest
 
+from fairrr_plugins.core.notices import Progress
 from fairrr_plugins.data.options import Choice, ReadOptions
 from fairrr_plugins.study import Settings, run
 from fairrr_tui import fields
+from fairrr_tui.jobs import Job
+from fairrr_tui.widgets.status import _describe
 
 UNUSUAL = Settings(
     "adult",
@@ -49,6 +52,31 @@ def test_hiding_and_showing_the_group_leaves_other_dropped_columns():
     assert shown.choice.drop == ("race",)
     hidden = fields.read_settings(shown, fields.settings_texts(shown) | {"sight": "no"})
     assert hidden.choice.drop == ("race", "sex")
+
+
+def test_a_hidden_group_is_known_however_it_was_typed():
+    hidden = Settings("rows.data", choice=Choice(sensitive=("13",), drop=("Column 13", "2")))
+    texts = fields.settings_texts(hidden)
+    assert texts["sight"] == "no"
+    assert fields.read_settings(hidden, texts | {"sight": "yes"}).choice.drop == ("2",)
+
+
+async def test_hiding_crossed_and_cut_groups_hides_their_joint_column(start, settings):
+    choice = replace(settings.choice, sensitive=("sex", "age"), cuts=(("age", 40.0),))
+    async with start(settings, choice=choice) as user:
+        await user.sees("sees the group")
+        assert "group (sex & age)" in user.app.session.known("result").source.features
+        await user.presses("s")
+        await user.fills(sight="no")
+        await user.presses("enter")
+        await user.sees("does not see the group")
+        assert user.app.session.known("result").source.features == ("score",)
+
+
+def test_a_long_stage_leaves_room_for_the_way_to_cancel():
+    line = _describe(Job("Comparing", progress=Progress(3, "a long stage " * 9)), 78)
+    assert line.cell_length == 78
+    assert line.plain.endswith("Esc cancels")
 
 
 async def test_a_bad_value_is_named_and_a_good_one_runs(start, settings):
@@ -95,6 +123,13 @@ async def test_the_estimate_follows_the_key_and_the_measurement_follows_it(start
         gate.open.set()
         await user.presses("2")
         await user.sees(f"Measured gap {expected.after.disparity.value:.3f}")
+
+
+async def test_weights_get_no_plot_of_flips(start, settings):
+    async with start(settings, strategy="weights") as user:
+        await user.presses("2")
+        await user.sees("Measured gap", "Accuracy against δ")
+        assert "flipped against" not in user.screen
 
 
 async def test_a_run_that_was_overtaken_never_shows(start, settings, gate):

@@ -76,3 +76,22 @@ async def test_an_export_never_replaces_the_input_and_asks_before_any_other_file
         await user.sees("Wrote the relabelled table")
     assert Path("hiring.csv").read_bytes() == original
     assert Path("old.csv").read_text().startswith("hired,")
+
+
+async def test_many_warnings_do_not_hide_what_was_written(start, settings, monkeypatch):
+    told = [*["Warning: a small group."] * 40, "Wrote the table."]
+    monkeypatch.setattr("fairrr_tui.writing.write", lambda *_: told)
+    async with start(settings) as user:
+        await user.sees("→")
+        await user.presses("e", "enter")
+        await user.sees("a small group")
+        await user.waits()
+        assert "Wrote the table" in user.screen
+
+
+async def test_many_groups_do_not_hide_a_leak(start, settings, frame):
+    teams = [f"the team with the long name, number {row % 6}" for row in range(len(frame))]
+    frame.assign(team=teams, started=frame["hired"]).to_csv("hiring.csv", index=False)
+    async with start(settings, choice=Choice("hired", ("yes",), ("sex", "team"))) as user:
+        await user.presses("c")
+        await user.sees("Ready", "'started' may leak")

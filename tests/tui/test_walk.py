@@ -126,7 +126,8 @@ async def test_flipped_rows_come_a_page_at_a_time_to_the_last(start, settings):
         assert rows.get_row_at(len(flipped) - 1)[0].plain == str(flipped[-1] + 1)
 
 
-async def test_a_numeric_group_is_cut_and_a_mistyped_cut_is_named(start, settings):
+@pytest.mark.parametrize("run_key", ["enter", "r"])
+async def test_a_numeric_group_is_cut_and_a_mistyped_cut_is_named(start, settings, run_key):
     async with start(settings, choice=Choice("HIRED", ("Yes",))) as user:
         await user.sees("Which columns hold the groups")
         await user.presses("tab", "tab", "down", "down", "enter")
@@ -135,7 +136,7 @@ async def test_a_numeric_group_is_cut_and_a_mistyped_cut_is_named(start, setting
         await user.sees("got 'age=x'")
         await user.presses("backspace", "2", "5")
         await user.sees("age <= 25")
-        await user.presses("enter")
+        await user.presses(run_key)
         await user.sees("Trade-off")
         assert user.app.session.settings.choice.cuts == (("age", 25.0),)
 
@@ -148,7 +149,8 @@ async def test_names_that_look_like_markup_stay_text(start, settings, frame):
     choice = Choice("a[/b]", ("yes",), ("<script>",))
     async with start(Settings("[/b].csv", choice=choice), (140, 40)) as user:
         for key, texts in {
-            "1": ("w[kg]", "a[/b]"),
+            "1": ("w[kg]",),
+            "end": ("w[kg]", "a[/b]"),
             "3": ("w[kg]", "=1+1"),
             "4": ("w[kg]", "=1+1"),
             "c": ("● a[/b]", "■ <script>", "w[kg] ("),

@@ -13,6 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.color import Color
 from textual.filter import LineFilter
 from textual.screen import Screen
+from textual.theme import Theme
 
 from fairrr_plugins.data.catalogue import CATALOGUE
 from fairrr_plugins.data.options import Choice, ReadOptions
@@ -20,6 +21,9 @@ from fairrr_plugins.study.settings import Settings
 from fairrr_tui.panes.base import Pane
 from fairrr_tui.screens.base import Page
 from fairrr_tui.session import Session
+
+# Textual's own amber and green are too pale to read on its light background.
+LIGHT_TEXT = {"text-warning": "#7a4300", "text-accent": "#8a3f00", "text-success": "#1c5e31"}
 
 
 class EveryStyled(LineFilter):
@@ -45,6 +49,11 @@ class FairRRApp(App[None]):
         self.session = Session(settings or Settings())
         self.animation_level = "none"
         self._every_styled = EveryStyled()
+
+    def register_theme(self, theme: Theme) -> None:
+        if theme.name == "textual-light":
+            theme = replace(theme, variables=theme.variables | LIGHT_TEXT)
+        super().register_theme(theme)
 
     def on_mount(self) -> None:
         if self.session.settings.data:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 from typing import Any
 
 from fairrr_plugins.data.catalogue import CATALOGUE
+from fairrr_plugins.data.names import find_column
 from fairrr_plugins.data.options import Choice, ReadOptions, parse_header
 from fairrr_plugins.study.options import parse_cv, parse_selection_rate
 from fairrr_plugins.study.settings import METRICS, MODELS, SECRET_VARIABLE, STRATEGIES, Settings
@@ -218,14 +221,21 @@ def _groups(settings: Settings) -> tuple[str, ...]:
 
 
 def _hidden(settings: Settings) -> bool:
-    dropped = {name.casefold() for name in settings.choice.drop}
-    return all(name.casefold() in dropped for name in _groups(settings))
+    return all(_among(name, settings.choice.drop) for name in _groups(settings))
+
+
+def _among(name: str, others: tuple[str, ...]) -> bool:
+    """Whether one of `others` is a way to type the same column, such as 13 for column_13."""
+    for other in others:
+        for typed, column in permutations((name, other)):
+            with suppress(ValueError):
+                return bool(find_column(typed, [column]))
+    return False
 
 
 def _with_sight(settings: Settings, sees: bool) -> Choice:
     choice, groups = settings.choice, _groups(settings)
     if sees != _hidden(settings):
         return choice
-    folded = {name.casefold() for name in groups}
-    others = tuple(name for name in choice.drop if name.casefold() not in folded)
+    others = tuple(name for name in choice.drop if not _among(name, groups))
     return replace(choice, drop=others if sees else (*others, *groups))

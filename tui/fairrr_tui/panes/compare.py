@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
@@ -32,7 +31,7 @@ class ComparePane(Pane):
 
     async def _draw(self, comparison: Comparison) -> None:
         warnings = Static(text.warnings(comparison.warnings), classes="block")
-        await self.show(side_by_side([table(comparison.grid()), warnings], list(_bars(comparison))))
+        await self.show(side_by_side([table(comparison.grid())], _gaps(comparison)), warnings)
 
     def action_methods(self) -> None:
         from fairrr_tui.screens.methods import MethodsDialog
@@ -46,12 +45,10 @@ class ComparePane(Pane):
             self.reload()
 
 
-def _bars(comparison: Comparison) -> Iterator[Widget]:
-    for title, name in (("Gap", "disparity"), ("Accuracy", "accuracy")):
-        bars = [
-            Bar(row.title, stat.mean, f"{stat.mean:.3f}", faint=row.method == "none")
-            for row in comparison.rows
-            if (stat := getattr(row, name))
-        ]
-        if bars:
-            yield Bars(title, bars)
+def _gaps(comparison: Comparison) -> list[Widget]:
+    bars = [
+        Bar(row.title, gap.mean, f"{gap.mean:.3f}", faint=row.method == "none")
+        for row in comparison.rows
+        if (gap := row.disparity)
+    ]
+    return [Bars("Gap", bars)] if bars else []

@@ -50,7 +50,7 @@ class ResultPane(Pane):
         if self._audit is None:
             self._audit, self._spread = Tile("Audit", "…", "", tab=4), Static(classes="block")
             self._spread.display = False
-            await self.show(*_summary(result, self._audit), self._spread, _evidence(result))
+            await self.show(*_summary(result, self._audit), self._spread, *_evidence(result))
         if self._wants_spread:
             self._spread.update(text.table(wording.spread_grid(await self.session.spread())))
             self._spread.display = True
@@ -106,19 +106,15 @@ def _change(title: str, before: Figure | None, after: Figure | None) -> Tile:
     return Tile(title, value, f"95%: {after.low:.3f}–{after.high:.3f}" if after else "")
 
 
-def _evidence(result: Result) -> Widget:
-    return side_by_side(
-        [
-            *(_rate_bars(result, rate) for rate in RATES_OF[result.settings.metric]),
-            table(wording.groups_grid(result)),
-            table(wording.errors_grid(result)),
-            table(wording.labels_grid(result)),
-        ],
-        [
-            table(wording.figures_grid(result)),
-            Static(text.definitions("What this holds for", wording.facts(result)), classes="block"),
-        ],
+def _evidence(result: Result) -> Iterator[Widget]:
+    yield side_by_side(
+        [_rate_bars(result, rate) for rate in RATES_OF[result.settings.metric]],
+        [table(wording.figures_grid(result))],
     )
+    # In half of a wide screen, a group's name and two intervals would wrap.
+    for grid in (wording.groups_grid, wording.errors_grid, wording.labels_grid):
+        yield table(grid(result))
+    yield Static(text.definitions("What this holds for", wording.facts(result)), classes="block")
 
 
 def _rate_bars(result: Result, rate: str) -> Bars:

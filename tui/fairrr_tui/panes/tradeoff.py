@@ -60,7 +60,8 @@ class TradeoffPane(Pane):
 
         plots = CurvePlot(), CurvePlot()
         self._reading = Static(classes="reading")
-        titled = (Vertical(plot, Label(title)) for title, plot in zip(TITLES, plots, strict=True))
+        titled = [Vertical(plot, Label(title)) for title, plot in zip(TITLES, plots, strict=True)]
+        titled[1].display = any(point.flip_share for point in curve.estimated)
         await self.show(
             self._reading,
             Horizontal(*titled, classes="plots"),

@@ -37,7 +37,7 @@ class ColumnsScreen(Page[Settings | None]):
 
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "run", "Run", tooltip="Use these columns"),
+        Binding("r", "run", "Run", tooltip="Use these columns", priority=True),
         Binding("f", "layout", "File layout", tooltip="Set the separator, header row or sheet"),
         Binding("o", "app.home", "Open", show=False, tooltip="Turn to another file or data set"),
         Binding("escape", "dismiss(None)", "Back"),
@@ -143,8 +143,10 @@ class ColumnsScreen(Page[Settings | None]):
         roles.offer_groups(said.groups)
         title = "Ready: r runs"
         if said.notes:
-            title += f"; mind the {counted(len(said.notes), 'note')}"
-        self._say(text.plain(said.description), text.warnings(said.notes), title=title)
+            title += f" · {counted(len(said.notes), 'note')}"
+        # With many groups the description fills a small screen, and would hide a leak.
+        notes = [text.warnings(said.notes)] if said.notes else []
+        self._say(*notes, text.plain(said.description), title=title)
         if then_run and self.is_active:
             self.dismiss(self._settings)
 

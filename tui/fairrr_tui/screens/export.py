@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
@@ -94,10 +95,10 @@ class ExportDialog(Popup[None]):
             existing = await session.jobs.run("Checking", lambda _: writing.check(result, paths))
             if self._confirmed(existing):
                 await session.jobs.run("Exporting", write)
-                self._say(*map(_line, told))
-                self.query_one("#close").focus()
+                self._say(*_lines(told))
+                self.query_one("#close").focus(scroll_visible=False)
         except JobFailed as error:
-            self._say(*map(_line, told), text.error(str(error)))
+            self._say(text.error(str(error)), *_lines(told))
 
     def _confirmed(self, existing: list[Path]) -> bool:
         allowed, self._may_replace = self._may_replace, existing
@@ -109,11 +110,16 @@ class ExportDialog(Popup[None]):
         return False
 
     def _say(self, *parts: Content) -> None:
-        self.query_one("#outcome", Static).update(text.lines(parts))
-        self.call_after_refresh(self.query_one(".dialog").scroll_end)
+        outcome = self.query_one("#outcome", Static)
+        outcome.update(text.lines(parts))
+        self.call_after_refresh(outcome.scroll_visible, top=True)
 
 
-def _line(message: str) -> Content:
-    if message.startswith("Wrote"):
-        return Content.styled("✔ ", "$text-success") + text.plain(message)
-    return text.warnings([message.removeprefix("Warning: ")])
+def _lines(told: list[str]) -> Iterator[Content]:
+    """The files come first, since the warnings can fill the screen."""
+    for message in told:
+        if message.startswith("Wrote"):
+            yield Content.styled("✔ ", "$text-success") + text.plain(message)
+    for message in told:
+        if not message.startswith("Wrote"):
+            yield text.warnings([message.removeprefix("Warning: ")])

@@ -14,15 +14,15 @@ from fairrr_tui.screens.base import Popup
 
 TOPICS = {
     "The idea": {
-        "FairRR": "flips a few training labels in each group, so that a model trained on them "
+        "FairRR": "Flips a few training labels in each group, so that a model trained on them "
         "treats the groups alike. Nothing else in your table changes.",
-        "Selected": "means given the favourable decision: hired, approved, released.",
-        "Gap": "is the highest group's rate minus the lowest. If 26% of men and 8% of women are "
+        "Selected": "Given the favourable decision: hired, approved, released.",
+        "Gap": "The highest group's rate minus the lowest. If 26% of men and 8% of women are "
         "selected, it is 0.18.",
-        "δ": "is the gap you will accept: 0.02 is two percentage points. A smaller δ costs more "
+        "δ": "The gap you will accept: 0.02 is two percentage points. A smaller δ costs more "
         "accuracy and more flips. It is an aim, and new rows miss it by a little about half the "
         "time; set Confidence to make it a bound.",
-        "Ratio": "is the lowest rate over the highest. The four-fifths rule asks for 0.8.",
+        "Ratio": "The lowest rate over the highest. The four-fifths rule asks for 0.8.",
     },
     "Which rate? The metrics": {
         "Demographic parity": "Each group is selected equally often. Pick it when the past labels "
@@ -37,6 +37,13 @@ TOPICS = {
         "✔ Holds": "The target is met on rows that the model never saw.",
         "≈ Within noise": "It is missed on those rows, by no more than chance explains.",
         "✘ Misses": "It is missed by more than that.",
+        "Accuracy": "The share of decisions that match the original labels. Balanced accuracy "
+        "counts the favourable and the unfavourable rows equally.",
+        "F1": "High when those selected have favourable labels, and few who have one are missed.",
+        "AUC": "How well the scores rank favourable rows above the rest: 1 is perfect, 0.5 a coin.",
+        "Calibration error": "How far the predicted probabilities are from the real rates: 0 is "
+        "best. Flips tend to raise it.",
+        "95% interval": "The range, in brackets, that the figure could take on other such rows.",
         "Constant": "One decision for everyone. It meets any δ, so a useful model must beat it.",
         "Gained, lost": "If no group gains, the gap was closed by levelling down.",
         "Audit": "Can the group be guessed from the other columns? BER is the guesser's error: 0 "
@@ -71,7 +78,7 @@ class HelpDialog(Popup[None]):
 
 def _topic(title: str, terms: Mapping[str, str]) -> Content:
     entries = (
-        Content.assemble((term, "bold $text-accent"), " ", meaning)
+        Content.assemble((f"{term}:", "bold $text-accent"), " ", meaning)
         for term, meaning in terms.items()
     )
     return text.lines([Content.styled(title, "bold underline"), *entries])

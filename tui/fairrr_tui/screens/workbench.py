@@ -158,6 +158,6 @@ class Workbench(Page[None]):
 def _title(settings: Settings) -> Content:
     parts = [wording.target(settings), settings.model, settings.strategy]
     if settings.private:
-        parts.append(f"private, ε = {settings.label_epsilon:g}")
+        parts.insert(1, f"private, ε = {settings.label_epsilon:g}")
     line = Content(one_line(" · ".join(parts))).stylize("@click=screen.settings")
     return title(Path(settings.data).name, line)

@@ -42,12 +42,12 @@ class Bars(Widget):
         name_width = min(max(name.cell_length for name in names), self.size.width * 2 // 5)
         tag_width = max(len(bar.tag) + 1 if bar.tag else 0 for bar in self._bars)
         text_width = max(len(bar.text) for bar in self._bars)
-        room = min(self.size.width - name_width - tag_width - text_width - 3, LONGEST_BAR)
+        room = min(self.size.width - name_width - tag_width - text_width - 4, LONGEST_BAR)
         rows = (
             Content.assemble(
                 (bar.tag.ljust(tag_width), "bold"),
                 name.truncate(name_width, ellipsis=True, pad=True),
-                f" {bar.text:>{text_width}} ",
+                f"  {bar.text:>{text_width}} ",
                 self._draw(bar, max(room, 1)),
             )
             for name, bar in zip(names, self._bars, strict=True)

@@ -73,7 +73,8 @@ class Checklist(OptionList):
     def _prompt(self, entry: str) -> Content:
         off, on = ("○", "●") if self._single else ("□", "■")
         is_ticked = entry in self.ticked
+        remark = self._remarks[entry]
         return Content.assemble(
             (f"{on if is_ticked else off} {one_line(entry)}", "bold" if is_ticked else "not bold"),
-            (f" {self._remarks[entry]}", "dim not bold"),
+            (f" ({remark})" if remark else "", "dim not bold"),
         )

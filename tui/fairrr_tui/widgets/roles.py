@@ -23,6 +23,13 @@ MANY_GROUPS = 12  # A number with more values than this is likelier a quantity t
 EVERY_GROUP = (Content("all groups"), "")
 
 
+class CutBox(Input):
+    """Leaves `r` to the screen, which says that it runs. No number has one."""
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key != "r" and super().check_consume_key(key, character)
+
+
 class Roles(Vertical):
     """Four lists, in the order in which a newcomer fills them, and the cuts below."""
 
@@ -41,8 +48,9 @@ class Roles(Vertical):
         self.favorable = Checklist("2 Favourable", id="favorable")
         self.sensitive = Checklist("3 Groups", id="sensitive")
         self.drop = Checklist("4 Leave out", id="drop")
-        self.label.border_subtitle = self.sensitive.border_subtitle = "values"
-        self.drop.border_subtitle, self.favorable.border_subtitle = "values", "rows"
+        self.label.border_subtitle = self.sensitive.border_subtitle = "(values)"
+        self.favorable.border_subtitle = "(rows)"
+        self.drop.border_subtitle = "--drop"  # As the notes on IDs and leaks call it.
         self._initial = outline.choice
 
     def compose(self) -> ComposeResult:
@@ -146,5 +154,5 @@ class Roles(Vertical):
             if span := self._columns[name].span:
                 await box.mount(
                     Label(plain(f"Split {one_line(name)} at")),
-                    Input(self._cuts[name], span, name=name, compact=True),
+                    CutBox(self._cuts[name], span, name=name, compact=True),
                 )

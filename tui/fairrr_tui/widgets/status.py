@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from fairrr_tui.jobs import Job, Jobs
+from fairrr_tui.text import plain
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 TICK = 0.15
@@ -31,7 +32,7 @@ class StatusLine(Widget):
 
     def _line(self) -> Content:
         if self._jobs.pending:
-            return _describe(self._jobs.pending[0])
+            return _describe(self._jobs.pending[0], self.size.width)
         return Content.styled(self._hint(), "dim")
 
     def _tick(self) -> None:
@@ -40,7 +41,7 @@ class StatusLine(Widget):
             self.refresh()
 
 
-def _describe(job: Job) -> Content:
+def _describe(job: Job, width: int) -> Content:
     seconds = time.monotonic() - job.started
     details = []
     if (progress := job.progress) is not None:
@@ -49,8 +50,8 @@ def _describe(job: Job) -> Content:
             details.append(f"fit {progress.n_fits}")
         if progress.disparity is not None:
             details.append(f"gap {progress.disparity:.3f}")
-    details += [f"{seconds:.0f} s", "Esc cancels"]
     frame = SPINNER[int(seconds / TICK) % len(SPINNER)]
-    return Content.assemble(
-        (f"{frame} {job.title}", "bold $text-accent"), " · ", " · ".join(details)
-    )
+    title = Content.styled(f"{frame} {job.title}", "bold $text-accent")
+    doing = Content(" · ").join([title, *map(plain, details)])
+    end = f" · {seconds:.0f} s · Esc cancels"
+    return doing.truncate(max(width - len(end), 1), ellipsis=True) + end

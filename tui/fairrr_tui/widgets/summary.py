@@ -33,7 +33,7 @@ class Tile(Static):
         super().__init__()
         self._tab = tab
         self.border_title = title
-        self.border_subtitle = f"more: {tab}" if tab else None
+        self.border_subtitle = f"see tab {tab}" if tab else None
         self.show(value, detail)
 
     def show(self, value: str, detail: str) -> None:

@@ -12,7 +12,7 @@ from fairrr_plugins.study import Settings
 from fairrr_tui.app import FairRRApp
 
 
-async def screenshot():
+async def screenshot() -> str:
     app = FairRRApp(Settings("adult", delta=0.02))
     async with app.run_test(size=(80, 24)) as pilot:
         await pilot.pause()

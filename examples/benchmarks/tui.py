@@ -14,10 +14,12 @@ import select
 import statistics
 import subprocess
 import sys
+import tempfile
 import termios
 import time
 from collections import defaultdict
 from pathlib import Path
+from typing import Self
 
 APP = ["-m", "fairrr_tui"]
 EMPTY_APP = [
@@ -46,7 +48,7 @@ KEYS = [
 class Terminal:
     """A Python process on an 80×24 pseudo-terminal."""
 
-    def __init__(self, arguments):
+    def __init__(self, arguments: list[str]) -> None:
         self.screen, child = pty.openpty()
         termios.tcsetwinsize(child, (24, 80))
         self.since = time.perf_counter()
@@ -59,25 +61,25 @@ class Terminal:
         )
         os.close(child)
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.wait()
         os.close(self.screen)
 
-    def read(self, seconds):
+    def read(self, seconds: float) -> bytes:
         output, end = b"", time.perf_counter() + seconds
         while select.select([self.screen], [], [], max(end - time.perf_counter(), 0))[0]:
             output += os.read(self.screen, 1 << 16)
         return output
 
-    def press(self, key):
+    def press(self, key: str) -> None:
         self.since = time.perf_counter()
         os.write(self.screen, key.encode())
 
-    def seconds_until(self, text):
+    def seconds_until(self, text: str) -> float:
         output = b""
         while text.encode() not in output:
             if time.perf_counter() - self.since > 120:
@@ -86,7 +88,18 @@ class Terminal:
         return time.perf_counter() - self.since
 
 
-def first_screen(repeats):
+def compile_once(folder: str) -> None:
+    """Give both apps the bytecode that pip leaves, so that no time goes on compiling."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = folder
+    with Terminal([*APP, "german", "--model", "boosted"]) as terminal:
+        terminal.seconds_until("BER")
+        for key, text in (("s", "Selection rate"), (ESCAPE, "Trade-off"), ("?", "The idea")):
+            terminal.press(key)
+            terminal.seconds_until(text)
+
+
+def first_screen(repeats: int) -> None:
     cases = {
         "an empty Textual app": (EMPTY_APP, "Empty"),
         "fairrr-tui": (APP, "Open a file"),
@@ -103,7 +116,7 @@ def first_screen(repeats):
         print(f"  {name:22}{median:6.2f} s {median / empty:6.2f} times the empty app")
 
 
-def keys_during_a_run(table, rounds):
+def keys_during_a_run(table: Path, rounds: int) -> None:
     columns = ["--label", "PINCP", "--favorable", "1", "--sensitive", "RAC1P"]
     seconds = defaultdict(list)
     # Boosted trees keep the run going for as long as the keys take.
@@ -132,7 +145,10 @@ if __name__ == "__main__":
     parser.add_argument("--repeats", type=int, default=9, help="starts of each app")
     parser.add_argument("--rounds", type=int, default=6, help="presses of each key")
     options = parser.parse_args()
-    if options.repeats:
-        first_screen(options.repeats)
-    if options.data:
-        keys_during_a_run(options.data / "acs_income.parquet", options.rounds)
+    with tempfile.TemporaryDirectory() as bytecode:
+        compile_once(bytecode)
+        if options.repeats:
+            first_screen(options.repeats)
+        if options.data:
+            keys_during_a_run(options.data / "acs_income.parquet", options.rounds)
+    print(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

@@ -27,7 +27,13 @@ if TYPE_CHECKING:
     from fairrr_plugins.study.watch import Callback
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_STATUS = {"holds": "green", "within noise": "yellow", "misses": "red", "no target": "none"}
+_STATUS = {
+    "holds": "green",
+    "within noise": "yellow",
+    "too few rows": "yellow",
+    "misses": "red",
+    "no target": "none",
+}
 
 
 def _text(text: str, style: str = "") -> Text:

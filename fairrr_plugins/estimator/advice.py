@@ -111,10 +111,9 @@ def _near_constant(outcome: Outcome) -> Iterator[str]:
 
 
 def _empty_cells(problem: Problem) -> Iterator[str]:
-    labels = problem.labels.neg_label, problem.labels.pos_label
     for group, label in np.argwhere(problem.sample.counts == 0):
         yield (
-            f"Group {problem.groups.texts[group]!r} has no rows labelled {labels[label]!r}, "
+            f"Group {problem.groups.texts[group]!r} has no rows with {problem.labels.name(label)}, "
             "so there are none to flip, and its rate can move one way only."
         )
 

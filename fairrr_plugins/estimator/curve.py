@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from sklearn import clone
 
 from fairrr_plugins.core.search import estimate
@@ -41,5 +42,7 @@ def estimate_curve(
         check_number("delta", delta, "from 0 to 1", lambda x: 0 <= x <= 1)
         target = replace(problem.target(pilot.rates), delta=delta)
         rates, flips = estimate(pilot, target, mitigator.strategy)
-        estimates.append(Estimate(delta, rates.gap, rates.accuracy, flips))
+        # Under label privacy the rates are against noisy labels: right and wrong rows swap alike.
+        accuracy = problem.sample.denoise(np.array([1 - rates.accuracy, rates.accuracy]))[1]
+        estimates.append(Estimate(delta, rates.gap, float(min(accuracy, 1)), flips))
     return estimates

@@ -30,6 +30,12 @@ class Labels:
         """Whether the values themselves say which is favourable."""
         return self.classes.tolist() in ([0, 1], [-1, 1])
 
+    def name(self, favorable: bool) -> str:
+        """For messages. A 0 or 1 may stand for the user's own word, so it goes unsaid."""
+        name = "the favourable label" if favorable else "the unfavourable label"
+        value = self.pos_label if favorable else self.neg_label
+        return name if self.conventional else f"{name} {value!r}"
+
     def decode(self, favorable: Mask) -> np.ndarray:
         return self.classes[(favorable == bool(self.pos_index)).view(np.int8)]
 

@@ -84,8 +84,7 @@ class Problem:
             )
         for given in conditions(metric):
             for group in np.flatnonzero(self.sample.denoise(self.sample.mass) @ given <= 0):
-                label = self.labels.pos_label if given[1] else self.labels.neg_label
-                rows = "rows" if given.all() else f"rows labelled {label!r}"
+                rows = "rows" if given.all() else f"rows with {self.labels.name(given[1])}"
                 rows += " of positive weight" * (self.sample.weights is not None)
                 rows += " that stand out from the privacy noise" * bool(self.sample.noise)
                 raise ValueError(

@@ -29,8 +29,14 @@ def command(result: Result | Check) -> str:
     ]
     data = f"./{settings.data}" if settings.data.startswith("-") else settings.data
     if isinstance(result, Check):
-        return shlex.join(["fairrr", "check", data, *_words([*result.arguments, *options])])
-    return shlex.join(["fairrr", "run", data, *_words(options)])
+        return _line(["fairrr", "check", data, *_words([*result.arguments, *options])])
+    return _line(["fairrr", "run", data, *_words(options)])
+
+
+def _line(words: list[str]) -> str:
+    # shlex leaves a leading = bare, and zsh would look the rest up as a command.
+    quoted = map(shlex.quote, words)
+    return " ".join(f"'{word}'" if word.startswith("=") else word for word in quoted)
 
 
 def _words(options: list[tuple[str, Any]]) -> Iterator[str]:

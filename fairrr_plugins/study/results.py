@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fairrr_plugins.study.sample import Sample
     from fairrr_plugins.study.settings import Settings
 
-Status = Literal["holds", "within noise", "misses", "no target"]
+Status = Literal["holds", "within noise", "too few rows", "misses", "no target"]
 
 CONFIDENCE = 0.95
 

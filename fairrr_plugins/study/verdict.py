@@ -52,7 +52,7 @@ def _verdict(target: str, found: str, rows: str, miss: float, best: float, worst
         return Verdict("holds", f"{target} holds on {rows}: {found}. {rest}")
     opening = f"{target} does not hold on {rows}: {found}."
     if best <= rounding and worst - best > WIDE:
-        return Verdict("within noise", f"{opening} There are too few rows to say by how much.")
+        return Verdict("too few rows", f"{opening} There are too few rows to say by how much.")
     if best <= rounding:
         return Verdict("within noise", f"{opening} The miss is within sampling noise.")
     return Verdict("misses", f"{opening} The miss is larger than sampling noise.")

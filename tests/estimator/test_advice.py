@@ -32,7 +32,7 @@ def test_a_result_close_to_a_constant_decision(fit, make_rows):
 
 def test_an_empty_cell_that_the_metric_can_do_without(fit, make_rows):
     X, y, groups = make_rows(2000)
-    with pytest.warns(FairRRWarning, match="Group '0' has no rows labelled 1"):
+    with pytest.warns(FairRRWarning, match="Group '0' has no rows with the favourable label"):
         fit((X, y * groups, groups), delta=0.3)
 
 

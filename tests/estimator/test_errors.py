@@ -64,7 +64,7 @@ def test_bad_options(fit, make_rows, options, message):
         (
             lambda X, y, a: (X, y * a, a),
             {"constraints": "equal_opportunity"},
-            "rate of group '0' is undefined: it has no rows labelled 1",
+            "rate of group '0' is undefined: it has no rows with the favourable label",
         ),
         (
             lambda X, y, a: (X, np.array(["bad", "good"])[y], a),

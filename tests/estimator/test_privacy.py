@@ -5,6 +5,7 @@ import pytest
 from fairlearn.metrics import equal_opportunity_difference
 
 from fairrr_plugins import FairRR
+from fairrr_plugins.estimator.curve import estimate_curve
 from fairrr_plugins.estimator.privacy import noisy_labels
 
 SECRET = "correct horse battery staple"
@@ -59,3 +60,12 @@ def test_delta_holds_against_the_true_labels(fit, make_rows):
     X, y, groups = make_rows(30_000, seed=1)
     gap = equal_opportunity_difference(y, model.predict(X), sensitive_features=groups)
     assert gap == pytest.approx(0.05, abs=0.025)
+
+
+def test_the_curve_estimates_accuracy_on_the_true_labels(make_rows):
+    X, y, groups = make_rows(20_000)
+    [plain], [private] = (
+        estimate_curve(FairRR(**options), X, y, sensitive_features=groups, deltas=[0.05])
+        for options in ({}, {"label_epsilon": 1.5, "privacy_random_state": SECRET})
+    )
+    assert private.accuracy == pytest.approx(plain.accuracy, abs=0.02)

@@ -97,3 +97,7 @@ def test_a_shell_leaves_names_in_the_command_as_text(result):
     line = command(replace(result, settings=AWKWARD))
     words = subprocess.run(["sh", "-c", f"printf '%s\\n' {line}"], capture_output=True, text=True)
     assert parse(words.stdout.splitlines()[2:]) == AWKWARD
+
+
+def test_a_leading_equals_sign_is_quoted_for_zsh(result):
+    assert " '=1+1' " in command(replace(result, settings=AWKWARD))

@@ -43,7 +43,8 @@ def test_a_miss_is_never_rounded_to_the_target():
 
 def test_a_very_wide_interval_is_no_comfort():
     figures = replace(selecting(0.4, 0.4), disparity=Figure(1.0, 0.0, 1.0))
-    assert "too few rows" in judge(figures, 0.02, None, "these rows").text
+    verdict = judge(figures, 0.02, None, "these rows")
+    assert verdict.status == "too few rows" and "too few rows" in verdict.text
 
 
 def test_a_tiny_group_does_not_hide_a_clear_miss_among_the_others():

@@ -36,7 +36,8 @@ TOPICS = {
     "Reading a result": {
         "✔ Holds": "The target is met on rows that the model never saw.",
         "≈ Within noise": "It is missed on those rows, by no more than chance explains.",
-        "✘ Misses": "It is missed by more than that.",
+        "? Too few rows": "It is missed, and a group has too few rows to say by how much.",
+        "✘ Misses": "It is missed by more than chance explains.",
         "Accuracy": "The share of decisions that match the original labels. Balanced accuracy "
         "counts the favourable and the unfavourable rows equally.",
         "F1": "High when those selected have favourable labels, and few who have one are missed.",

@@ -12,6 +12,7 @@ from fairrr_tui.text import plain
 BADGES = {
     "holds": ("✔", "$text-success"),
     "within noise": ("≈", "$text-warning"),
+    "too few rows": ("?", "$text-warning"),
     "misses": ("✘", "$text-error"),
     "no target": ("•", "$text-primary"),
 }

@@ -30,19 +30,23 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """Impute and scale numbers and dates; one-hot encode everything else. Sparse stays sparse."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
         _check_table(X)
         validate_data(self, X, skip_check_array=True)
         numbers = make_pipeline(
             SimpleImputer(keep_empty_features=True),
             StandardScaler(with_mean=not sparse.issparse(X), copy=False),
         )
-        self.text_ = [] if sparse.issparse(X) else _text_columns(as_frame(X, "X"))
+        self.words_ = {} if sparse.issparse(X) else _vocabularies(as_frame(X, "X"))
         one_hot = OneHotEncoder(
             max_categories=MAX_CATEGORIES, handle_unknown="infrequent_if_exist", sparse_output=False
         )
-        mixed = ColumnTransformer([("text", one_hot, self.text_)], remainder=numbers)
-        self.encoder_ = (mixed if self.text_ else numbers).fit(self._typed(X))
-        return self
+        mixed = ColumnTransformer([("text", one_hot, list(self.words_))], remainder=numbers)
+        self.encoder_ = mixed if self.words_ else numbers
+        return self.encoder_.fit_transform(self._typed(X))
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -55,7 +59,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             return X
         columns = (column for _, column in as_frame(X, "X").items())
         return pd.DataFrame(
-            {i: _text(c) if i in self.text_ else _numbers(c) for i, c in enumerate(columns)}
+            {
+                i: _codes(column, self.words_[i]) if i in self.words_ else _numbers(column)
+                for i, column in enumerate(columns)
+            }
         )
 
 
@@ -64,15 +71,26 @@ def _check_table(X: Any) -> None:
         raise ValueError(f"X must have rows and columns; got shape {X.shape}. Reshape your data.")
 
 
-def _text_columns(frame: pd.DataFrame) -> list[int]:
-    return [i for i, dtype in enumerate(frame.infer_objects().dtypes) if dtype.kind not in "biufmM"]
+def _vocabularies(frame: pd.DataFrame) -> dict[int, pd.Index]:
+    """The sorted words of each column that holds no numbers or dates, by its position."""
+    return {
+        i: pd.Index(_words(frame.iloc[:, i])[1]).unique().sort_values()
+        for i, dtype in enumerate(frame.infer_objects().dtypes)
+        if dtype.kind not in "biufmM"
+    }
 
 
-def _text(column: pd.Series) -> np.ndarray:
+def _codes(column: pd.Series, vocabulary: pd.Index) -> np.ndarray:
+    """Each row's place in `vocabulary`, or -1: OneHotEncoder is far slower on text."""
+    codes, words = _words(column)
+    return vocabulary.get_indexer(words)[codes]
+
+
+def _words(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     codes, values = column.factorize()
     # 3 and 3.0 are one category: a gap in a later batch turns integers into floats.
     texts = [f"{v:.15g}" if isinstance(v, float) else str(v) for v in values]
-    return np.array([*texts, ""], dtype=object)[codes]
+    return codes, [*texts, ""]
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -106,7 +106,7 @@ def report(results: pd.DataFrame) -> None:
 
 def main() -> None:
     arguments = parser(__doc__, splits=20)
-    arguments.add_argument("--boosted-splits", type=int, default=5)
+    arguments.add_argument("--boosted-splits", type=int, default=3)
     arguments.add_argument("--rows", type=int, default=50_000, help="sample larger tables down")
     arguments.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     arguments.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))

@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Test workers share the cores, and OpenMP's spinning threads then slow boosted trees tenfold.
@@ -10,6 +11,8 @@ import pytest
 from hypothesis import settings
 from scipy.special import expit
 
+# The libraries leave a large heap, which the default threshold would walk again and again.
+gc.set_threshold(50_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

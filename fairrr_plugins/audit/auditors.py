@@ -14,10 +14,12 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
-from fairrr_plugins.audit.columns import Coded
+from fairrr_plugins.audit.columns import Coded, bin_edges, binned
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.estimator.fitting import final_step, fit_learner, learner_name, weight_argument
 from fairrr_plugins.estimator.learners import LEARNERS, table_encoder
+
+_TREE_BINS = 255
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,12 @@ def _linear(features: Features, classes: Ints, seed: int) -> Fitted:
 def _boosted(features: Features, classes: Ints, seed: int) -> Fitted:
     # The trees cannot bin a column that has no value at all.
     filled = ~np.isnan(features.coded.values).all(axis=0)
+    # With class weights, their own binning takes one pass over a column for each of its edges.
+    edges = [bin_edges(column, _TREE_BINS) for column in features.coded.values.T]
 
     def matrix(table: Features) -> Floats:
-        return np.where(filled, table.coded.values, 0.0)
+        columns = list(map(binned, table.coded.values.T, edges))
+        return np.where(filled, np.column_stack(columns), 0.0)
 
     model = HistGradientBoostingClassifier(
         learning_rate=0.2,

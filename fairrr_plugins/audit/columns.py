@@ -85,7 +85,20 @@ def code_columns(frame: pd.DataFrame) -> Coded:
 def bin_column(coded: Coded, position: int, bins: int) -> Ints:
     """Return one column as codes from 0: its categories, or about `bins` quantile bins."""
     values = coded.values[:, position]
-    if not coded.categorical[position] and len(np.unique(values)) > bins:
-        edges = np.nanquantile(values, np.arange(1, bins) / bins)
-        values = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
+    if not coded.categorical[position]:
+        values = binned(values, bin_edges(values, bins))
     return np.unique(values, return_inverse=True)[1]
+
+
+def bin_edges(values: Floats, bins: int) -> Floats | None:
+    """Return the inner edges of `bins` quantile bins, or None if the values are no more."""
+    if len(np.unique(values)) <= bins:
+        return None
+    return np.nanquantile(values, np.arange(1, bins) / bins)
+
+
+def binned(values: Floats, edges: Floats | None) -> Floats:
+    """Return each value's bin, and NaN where it is missing."""
+    if edges is None:
+        return values
+    return np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))

@@ -9,12 +9,7 @@ from dataclasses import dataclass, replace
 from math import hypot
 
 import numpy as np
-from fairlearn.metrics import (
-    MetricFrame,
-    false_positive_rate,
-    selection_rate,
-    true_positive_rate,
-)
+from fairlearn.metrics import false_positive_rate, selection_rate, true_positive_rate
 from sklearn.metrics import accuracy_score, f1_score
 
 from fairrr_plugins.core.intervals import gap_interval, rate_interval, ratio_interval
@@ -136,19 +131,11 @@ def _cells(counts: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray, np
 
 
 def _group_rates(counts: np.ndarray, truth: Truth) -> dict[tuple[int, ...], _Rates]:
-    present = np.flatnonzero(counts.sum(axis=(1, 2)))
-    labels, decisions, weights = _cells(counts[present], truth)
-    metrics = {function.__name__: function for function in RATES.values()}
-    by_group = MetricFrame(
-        metrics=metrics,
-        y_true=labels,
-        y_pred=decisions,
-        sensitive_features=present.repeat(4),
-        sample_params={name: {"sample_weight": weights} for name in metrics},
-    ).by_group.reindex(range(len(counts)), fill_value=0.0)
+    # A MetricFrame calls the same functions, and spends longer on summaries that are not used.
+    groups = [_cells(group, truth) for group in counts]
     return {
         given: _Rates(
-            by_group[function.__name__].to_numpy(float),
+            np.array([function(y, d, sample_weight=w) if w.any() else 0.0 for y, d, w in groups]),
             _trials(counts, truth, *given) if len(given) == 1 else counts.sum(axis=(1, 2)),
         )
         for given, function in RATES.items()

@@ -42,9 +42,12 @@ class OnlyPredicts(ClassifierMixin, BaseEstimator):
         return self.model_.predict(X)
 
 
-def gap(model, rows, metric="demographic_parity", **extra):
+def gap(model, rows, metric="demographic_parity", sample_weight=1.0):
     X, y, groups = rows
-    return GAPS[metric](y, model.predict(X), sensitive_features=groups, **extra)
+    # Fairlearn is slow on long tables, so equal rows go in once, with their total weight.
+    table = pd.DataFrame({"y": y, "d": model.predict(X), "g": groups, "w": sample_weight})
+    cells = table.groupby(["y", "d", "g"], as_index=False).sum()
+    return GAPS[metric](cells.y, cells.d, sensitive_features=cells.g, sample_weight=cells.w)
 
 
 def hidden(rows):

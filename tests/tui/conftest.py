@@ -35,7 +35,7 @@ class User:
         try:
             async with asyncio.timeout(30):
                 while not all(text in self.screen for text in texts):
-                    await asyncio.sleep(0.02)
+                    await asyncio.sleep(0.1)  # Each look renders the whole screen.
         except TimeoutError:
             pytest.fail(f"Not all of {texts} are on the screen:\n" + "\n".join(self.lines))
 

@@ -30,3 +30,9 @@ def make_rows():
         return np.column_stack([x, np.eye(len(shares))[groups, 1:]]), y.astype(int), groups
 
     return make
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    """For tests of where an audit's figures go, and not of how good they are."""
+    monkeypatch.setattr("fairrr_plugins.audit.auditors._TREES", 3)

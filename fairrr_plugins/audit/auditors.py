@@ -19,6 +19,7 @@ from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.estimator.fitting import final_step, fit_learner, learner_name, weight_argument
 from fairrr_plugins.estimator.learners import LEARNERS, table_encoder
 
+_TREES = 50
 _TREE_BINS = 255
 
 
@@ -104,7 +105,7 @@ def _boosted(features: Features, classes: Ints, seed: int) -> Fitted:
 
     model = HistGradientBoostingClassifier(
         learning_rate=0.2,
-        max_iter=50,
+        max_iter=_TREES,
         min_samples_leaf=int(np.clip(len(classes) // 20, 2, 20)),
         l2_regularization=1.0,
         categorical_features=features.coded.categorical,

@@ -87,7 +87,7 @@ def test_the_printed_command_gives_the_printed_figures(fairrr):
     assert f"{record['after']['accuracy']:.3f}, " in done.out
 
 
-def test_names_are_neither_markup_nor_terminal_codes(fairrr):
+def test_names_are_neither_markup_nor_terminal_codes(fairrr, few_trees):
     done = fairrr(f"audit {COLUMNS}")
     assert done.code == 0
     assert "\x1b" not in done.out + done.err
@@ -127,7 +127,7 @@ def test_the_secret_comes_from_the_environment_and_is_never_shown(fairrr, monkey
     assert json.loads(done.out)["source"]["sha256"] is None
 
 
-def test_check_measures_a_score_and_reports_it(fairrr, folder):
+def test_check_measures_a_score_and_reports_it(fairrr, folder, few_trees):
     done = fairrr(f"check {COLUMNS} --prediction income --threshold 1.5 --json --report r.html")
     frame = pd.read_csv(folder / "loans.csv")
     rates = (frame["income"] >= 1.5).groupby(frame["a[/b]"]).mean()

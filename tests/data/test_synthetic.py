@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
+from fairlearn.metrics import false_positive_rate, selection_rate, true_positive_rate
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -32,11 +32,10 @@ def test_the_seed_fixes_the_rows():
 def test_the_closed_form_matches_a_large_sample(data):
     rule = LinearRule(np.array([0.5, 1.0, 0.3, -0.4, 0.7]), -0.6)
     decisions = (data.X @ rule.coef + rule.intercept > 0).astype(int)
-    measured = MetricFrame(
-        metrics=RATES, y_true=data.y, y_pred=decisions, sensitive_features=data.X["group"]
-    )
-    for metric in RATES:
-        assert rule.rates(metric) == pytest.approx(measured.by_group[metric].tolist(), abs=0.012)
+    members = [data.X["group"] == group for group in (0, 1)]
+    for metric, rate in RATES.items():
+        measured = [rate(data.y[rows], decisions[rows]) for rows in members]
+        assert rule.rates(metric) == pytest.approx(measured, abs=0.012)
     assert rule.accuracy == pytest.approx((decisions == data.y).mean(), abs=0.005)
 
 

@@ -28,7 +28,7 @@ def publish(settings, folder):
 
 
 def test_other_true_labels_with_the_same_noisy_ones_give_the_same_files(
-    tmp_path, loans, settings_for, monkeypatch
+    tmp_path, loans, settings_for, monkeypatch, few_trees
 ):
     frame, options = loans(500), {"label_epsilon": 2.0, "privacy_random_state": SECRET}
     options["metric"] = "equal_opportunity"

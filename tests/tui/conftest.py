@@ -40,7 +40,8 @@ class User:
             pytest.fail(f"Not all of {texts} are on the screen:\n" + "\n".join(self.lines))
 
     async def presses(self, *keys):
-        await self.pilot.press(*keys)
+        for key in keys:  # Each call waits for the screen's messages.
+            await self.pilot.press(key)
 
     async def fills(self, **values):
         if forms := self.app.screen.query("Form"):
@@ -59,7 +60,11 @@ class User:
 
 
 @pytest.fixture
-def start():
+def start(few_trees, monkeypatch):
+    # After a key, Pilot waits up to two seconds for the process to use under 5% of a core. On a
+    # slow machine, timers and the threads that Dask's tests leave behind use more than that.
+    monkeypatch.setattr("textual._wait.SLEEP_IDLE", 0.005)
+
     @asynccontextmanager
     async def start(settings=None, size=(80, 24), **changes):
         app = FairRRApp(settings and replace(settings, **changes))

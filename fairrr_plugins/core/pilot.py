@@ -73,7 +73,8 @@ class Pilot:
             scale = Scale(cut=0.5, switch=0.0, slope=1.0, probabilities=False)
         else:
             scale = read_scale(sample, scores, decisions, self.model.cut)
-        return Planner(sample, scores, scale, self.rates, self.meter.metric)
+        overfitted = scale.probabilities and not self.honest and not self.crossed
+        return Planner(sample, scores, scale, self.rates, self.meter.metric, overfitted)
 
     @cached_property
     def rehearsal(self) -> Rehearsal | None:

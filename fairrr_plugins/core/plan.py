@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit, logit
 
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.core.ladder import Ladder, Windows, build_ladders, scan
@@ -29,10 +30,23 @@ class Plan:
 
 
 class Planner:
-    """Plans for any number of targets from one pilot."""
+    """Plans for any number of targets from one pilot.
 
-    def __init__(self, sample: Sample, scores: Floats, scale: Scale, pilot: Rates, metric: str):
+    `overfitted` probabilities come from a flexible learner's own rows. Those rows' labels agree
+    with them too well to show what a cut costs, so the probabilities stand in for the labels.
+    """
+
+    def __init__(
+        self,
+        sample: Sample,
+        scores: Floats,
+        scale: Scale,
+        pilot: Rates,
+        metric: str,
+        overfitted: bool = False,
+    ) -> None:
         self.sample, self.scale, self.pilot = sample, scale, pilot
+        self._overfitted = overfitted
         self.ladders = build_ladders(sample, scores, metric, scale.switch)
 
     def plan(self, target: Target, mechanism: Mechanism) -> Plan:
@@ -100,6 +114,10 @@ class Planner:
 
     def _gain(self, ladder: Ladder, rows: float) -> Floats:
         """The learner's objective at each cut, smoothed so that lucky labels make no peak."""
+        if self._overfitted:
+            shifts = self.scale.shift((ladder.scores[1:] + ladder.scores[:-1]) / 2)
+            worth = expit(logit(self.scale.cut) + shifts) - self.scale.cut
+            return np.append(0, (worth * np.diff(ladder.selected.sum(axis=0))).cumsum())
         gain = np.array([-self.scale.cut, 1 - self.scale.cut]) @ ladder.selected
         width = _SMOOTH * len(gain) / rows ** (1 / 3)
         if width < 2:

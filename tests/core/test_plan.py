@@ -18,12 +18,12 @@ def scored(n, groups, levels=None):
     return Sample(codes, rng.random(n) < scores, groups), scores
 
 
-def planned(sample, scores, target):
+def planned(sample, scores, target, overfitted=False):
     def rates(decisions):
         return Rates.of(sample.selected(decisions), sample, target.metric)
 
     scale = read_scale(sample, scores, scores > 0.5, 0.5)
-    planner = Planner(sample, scores, scale, rates(scores > 0.5), target.metric)
+    planner = Planner(sample, scores, scale, rates(scores > 0.5), target.metric, overfitted)
     plan = planner.plan(target, Mechanism("weights", target.metric, 0.5, sample.mass, False))
     return plan, rates
 
@@ -54,6 +54,19 @@ def test_planned_shifts_give_the_planned_rates_and_never_split_ties(target, leve
     reached = rates(scores > expit(plan.shifts)[sample.groups])
     assert reached.values == pytest.approx(plan.rates.values)
     assert target.miss(reached) <= 0.25
+
+
+def test_labels_that_agree_too_well_with_the_scores_do_not_bend_the_plan():
+    # With groups of one size, the best thresholds for demographic parity average one half.
+    sample, scores = scored(60_000, 2)
+    agreeing = Sample(sample.groups, sample.labels & (scores > 0.35) | (scores > 0.9), 2)
+    target = Target("demographic_parity", delta=0.02)
+    bent, straight = (
+        expit(planned(agreeing, scores, target, overfitted)[0].shifts).mean()
+        for overfitted in (False, True)
+    )
+    assert straight == pytest.approx(0.5, abs=0.02)
+    assert bent != pytest.approx(0.5, abs=0.02)
 
 
 def test_a_class_weighted_learners_cut_is_found():

@@ -14,6 +14,7 @@ LAYERS = {
     **dict.fromkeys(["aif360", "fairlearn", "dask", "audit", "data"], 2),
     "methods": 3,
     "study": 4,
+    "report": 4,
     "cli": 5,
 }
 QUIET_IMPORT = """

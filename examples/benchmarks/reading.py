@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.data.dataset import prepare
+from fairrr_plugins.data.io.writing import write_relabelled
+from fairrr_plugins.data.prepare.dataset import prepare
 from fairrr_plugins.data.source import open_source, preview
-from fairrr_plugins.data.writing import write_relabelled
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:

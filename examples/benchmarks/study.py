@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from fairrr_plugins.report.html import write_report
 from fairrr_plugins.study import Settings, make_learner, run, tradeoff_curve
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.report import write_report
 from fairrr_plugins.study.sample import load_sample
 
 

@@ -9,7 +9,7 @@ from pandas.api.types import is_list_like, is_numeric_dtype
 from scipy import sparse
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.data.joint import CROSSING, joint_name
+from fairrr_plugins.data.prepare.joint import CROSSING, joint_name
 from fairrr_plugins.estimator.columns import as_frame
 from fairrr_plugins.estimator.learners import MAX_CATEGORIES
 

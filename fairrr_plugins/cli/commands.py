@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from fairrr_plugins.cli import output
-from fairrr_plugins.data.atomic import atomic_write, check_writable
-from fairrr_plugins.data.catalogue import CATALOGUE
-from fairrr_plugins.study import records, wording
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
+from fairrr_plugins.data.io.atomic import atomic_write, check_writable
+from fairrr_plugins.report import records, wording
 from fairrr_plugins.study.options import flag
 from fairrr_plugins.study.settings import Settings
 
@@ -67,7 +67,7 @@ def check_command(
         output.show_verdict(result.verdict)
     output.tell_cautions(result.notes, result.warnings)
     if report:
-        from fairrr_plugins.study.report import write_report
+        from fairrr_plugins.report.html import write_report
 
         write_report(result, report)
         output.tell(f"Wrote the report to {report}.")

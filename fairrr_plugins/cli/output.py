@@ -19,7 +19,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fairrr_plugins.study.wording import Grid
+from fairrr_plugins.report.wording import Grid
 
 if TYPE_CHECKING:
     from fairrr_plugins.core.notices import Progress

@@ -6,9 +6,10 @@ from typing import Any
 
 from fairrr_plugins.cli import output
 from fairrr_plugins.cli.commands import is_folder
-from fairrr_plugins.data.atomic import check_writable
-from fairrr_plugins.data.writing import check_destination
-from fairrr_plugins.study import exports, records, reproduce, wording
+from fairrr_plugins.data.io.atomic import check_writable
+from fairrr_plugins.data.io.writing import check_destination
+from fairrr_plugins.report import records, reproduce, wording
+from fairrr_plugins.study import exports
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.curve import tradeoff_curve
@@ -131,7 +132,7 @@ def _write(
 ) -> bool:
     """Write the files, and return whether the fit behind the table and the design converged."""
     if request.report:
-        from fairrr_plugins.study.report import write_report
+        from fairrr_plugins.report.html import write_report
 
         write_report(result, request.report, curve=curve, spread=seeds)
         output.tell(f"Wrote the report to {request.report}.")

@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from fairrr_plugins.data.atomic import StrPath
-from fairrr_plugins.data.catalogue import CATALOGUE
-from fairrr_plugins.data.dataset import Dataset, prepare
-from fairrr_plugins.data.entries import load_entry
+from fairrr_plugins.data.catalogue.entries import load_entry
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
+from fairrr_plugins.data.io.atomic import StrPath
+from fairrr_plugins.data.io.reading import read_file
 from fairrr_plugins.data.names import suggestion
 from fairrr_plugins.data.options import Choice, Header, ReadOptions
-from fairrr_plugins.data.reading import read_file
+from fairrr_plugins.data.prepare.dataset import Dataset, prepare
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import spell
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.data.atomic import StrPath, check_writable
-from fairrr_plugins.data.dataset import Dataset, prepare_batch
+from fairrr_plugins.data.io.atomic import StrPath, check_writable
+from fairrr_plugins.data.io.writing import check_destination, write_relabelled
 from fairrr_plugins.data.names import find_column, listed
+from fairrr_plugins.data.prepare.dataset import Dataset, prepare_batch
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.data.writing import check_destination, write_relabelled
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.groups import group_text
 from fairrr_plugins.estimator.keys import encode_keys

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.data.choosing import resolve_choice
 from fairrr_plugins.data.names import find_column, listed
+from fairrr_plugins.data.prepare.choosing import resolve_choice
 from fairrr_plugins.data.values import map_values, value_counts, value_key
 from fairrr_plugins.study.auditing import audit_table, audited
 from fairrr_plugins.study.cache import Cache

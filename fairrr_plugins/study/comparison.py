@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.notices import Cancelled
-from fairrr_plugins.data.dataset import prepare_extra
+from fairrr_plugins.data.prepare.dataset import prepare_extra
 from fairrr_plugins.data.source import open_source
 from fairrr_plugins.methods.registry import DEFAULT_METHODS, METHODS, resolve_methods
 from fairrr_plugins.methods.trainers import TRAINERS, Rows, Task

@@ -12,10 +12,10 @@ from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, 
 from sklearn.metrics import accuracy_score
 
 from fairrr_plugins.methods.registry import METHODS
+from fairrr_plugins.report.wording import Grid, target
 from fairrr_plugins.study.options import options_of
 from fairrr_plugins.study.results import Source
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.wording import Grid, target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -156,6 +156,6 @@ class Comparison:
 
     def plot(self) -> Figure:
         """Draw accuracy against the gap. The figure is not registered with pyplot."""
-        from fairrr_plugins.study.comparison_plot import draw
+        from fairrr_plugins.report.comparison_plot import draw
 
         return draw(self)

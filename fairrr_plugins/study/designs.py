@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from fairrr_plugins.data.atomic import StrPath, atomic_write
-from fairrr_plugins.data.coding import Coding
+from fairrr_plugins.data.io.atomic import StrPath, atomic_write
 from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.data.values import spell, value_counts
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.study.settings import Settings

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fairrr_plugins.data.atomic import StrPath, atomic_write, check_writable
+from fairrr_plugins.data.io.atomic import StrPath, atomic_write, check_writable
+from fairrr_plugins.data.io.writing import check_destination, write_relabelled
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.data.writing import check_destination, write_relabelled
-from fairrr_plugins.study import reproduce
+from fairrr_plugins.report import reproduce
 from fairrr_plugins.study.designs import describe_source, write_design
 from fairrr_plugins.study.mitigation import fit_mitigator
 from fairrr_plugins.study.models import make_learner, model_file

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from fairrr_plugins.data.choosing import resolve_choice
-from fairrr_plugins.data.dataset import Dataset, prepare
 from fairrr_plugins.data.names import find_column
+from fairrr_plugins.data.prepare.choosing import resolve_choice
+from fairrr_plugins.data.prepare.dataset import Dataset, prepare
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.privacy import noise_rate, noisy_labels

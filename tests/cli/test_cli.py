@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from fairrr_plugins.cli import main
-from fairrr_plugins.data.catalogue import CATALOGUE
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
 
 COLUMNS = "loans.csv --label y --favorable yes --sensitive a[/b]"
 NOISY = """

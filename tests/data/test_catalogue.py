@@ -11,7 +11,7 @@ import pytest
 from sklearn.utils import Bunch
 
 from fairrr_plugins.data import load_dataset
-from fairrr_plugins.data.catalogue import CATALOGUE
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
 
 ROWS = 60
 
@@ -43,8 +43,8 @@ def counts(data):
 
 def test_the_listing_imports_nothing_heavy():
     code = (
-        "import sys, fairrr_plugins.data.catalogue, fairrr_plugins.data.formats, "
-        "fairrr_plugins.data.atomic; print({'pandas', 'sklearn', 'numpy'} & set(sys.modules))"
+        "import sys, fairrr_plugins.data.catalogue.listing, fairrr_plugins.data.io.formats, "
+        "fairrr_plugins.data.io.atomic; print({'pandas', 'sklearn', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

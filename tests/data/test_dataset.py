@@ -7,9 +7,9 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from fairrr_plugins.data import load_dataset
-from fairrr_plugins.data.coding import Coding, build_coding
-from fairrr_plugins.data.dataset import prepare, prepare_batch
 from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.prepare.coding import Coding, build_coding
+from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
 from fairrr_plugins.data.table import Table
 
 

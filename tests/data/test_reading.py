@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from fairrr_plugins.data import limits, read_table, reading, source
+from fairrr_plugins.data import limits, read_table, source
+from fairrr_plugins.data.io import reading
 from fairrr_plugins.data.options import ReadOptions, parse_cut, parse_header
 from fairrr_plugins.data.source import open_source, preview
 

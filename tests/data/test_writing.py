@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from fairrr_plugins.data import read_table
-from fairrr_plugins.data.atomic import atomic_write
-from fairrr_plugins.data.dataset import prepare, prepare_batch
+from fairrr_plugins.data.io.atomic import atomic_write
+from fairrr_plugins.data.io.writing import suggested_path, write_relabelled
 from fairrr_plugins.data.options import Choice, ReadOptions
+from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
 from fairrr_plugins.data.source import open_source, preview
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.data.writing import suggested_path, write_relabelled
 
 CHOICE = Choice("y", ("yes",), ("g",))
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from fairrr_plugins.core.notices import Cancelled
-from fairrr_plugins.study import run, tradeoff_curve, wording
+from fairrr_plugins.report import wording
+from fairrr_plugins.study import run, tradeoff_curve
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.experiment import spread
 

@@ -6,11 +6,11 @@ import pytest
 from scipy.special import expit
 
 from fairrr_plugins.estimator import privacy, problem
+from fairrr_plugins.report.html import write_report
+from fairrr_plugins.report.records import result_record
 from fairrr_plugins.study import Settings, run, tradeoff_curve
 from fairrr_plugins.study.applying import apply_saved
 from fairrr_plugins.study.exports import export, write_python
-from fairrr_plugins.study.records import result_record
-from fairrr_plugins.study.report import write_report
 
 SECRET = "a long and private phrase"
 

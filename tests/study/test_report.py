@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fairrr_plugins.study import tradeoff_curve, wording
-from fairrr_plugins.study.report import write_report
+from fairrr_plugins.report import wording
+from fairrr_plugins.report.html import write_report
+from fairrr_plugins.study import tradeoff_curve
 
 
 class Page(HTMLParser):

@@ -15,7 +15,7 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.theme import Theme
 
-from fairrr_plugins.data.catalogue import CATALOGUE
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
 from fairrr_plugins.data.options import Choice, ReadOptions
 from fairrr_plugins.study.settings import Settings
 from fairrr_tui.panes.base import Pane

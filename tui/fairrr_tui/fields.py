@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import Any
 
-from fairrr_plugins.data.catalogue import CATALOGUE
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
 from fairrr_plugins.data.names import find_column
 from fairrr_plugins.data.options import Choice, ReadOptions, parse_header
 from fairrr_plugins.study.options import parse_cv, parse_selection_rate

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 from pandas.api.types import is_numeric_dtype
 
-from fairrr_plugins.data.choosing import resolve_choice
-from fairrr_plugins.data.coding import build_coding
-from fairrr_plugins.data.dataset import prepare
 from fairrr_plugins.data.limits import MAX_LABEL_VALUES
 from fairrr_plugins.data.names import find_column
 from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.prepare.choosing import resolve_choice
+from fairrr_plugins.data.prepare.coding import build_coding
+from fairrr_plugins.data.prepare.dataset import prepare
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import spell, value_counts, value_key
 from fairrr_plugins.study.cache import Cache

@@ -14,7 +14,7 @@ from textual.content import Content
 from textual.style import Style
 
 if TYPE_CHECKING:
-    from fairrr_plugins.study.wording import Grid
+    from fairrr_plugins.report.wording import Grid
 
 LONGEST_NAME = 22
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")

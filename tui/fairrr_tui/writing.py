@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from fairrr_plugins.data.atomic import check_writable
-from fairrr_plugins.data.writing import check_destination, suggested_path
-from fairrr_plugins.study import exports, reproduce
+from fairrr_plugins.data.io.atomic import check_writable
+from fairrr_plugins.data.io.writing import check_destination, suggested_path
+from fairrr_plugins.report import reproduce
+from fairrr_plugins.study import exports
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.curve import tradeoff_curve
@@ -58,7 +59,7 @@ def write(
 def _write_report(
     result: Result, path: str, extras: Mapping[str, Any], cache: Cache, report: Report
 ) -> Iterator[str]:
-    from fairrr_plugins.study.report import write_report
+    from fairrr_plugins.report.html import write_report
 
     if result.audit is None:
         result = add_audit(result, cache=cache, callback=report)

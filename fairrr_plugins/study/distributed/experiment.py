@@ -11,12 +11,12 @@ from fairrr_plugins.core.metrics import Rates
 from fairrr_plugins.core.strategies import BY_SCORE
 from fairrr_plugins.dask.fitting import Tuned, tune
 from fairrr_plugins.dask.sampling import check_size
-from fairrr_plugins.data.atomic import StrPath, check_writable
-from fairrr_plugins.data.choosing import resolve_choice
-from fairrr_plugins.data.coding import Coding
-from fairrr_plugins.data.joint import CROSSING
+from fairrr_plugins.data.io.atomic import StrPath, check_writable
 from fairrr_plugins.data.options import Choice
-from fairrr_plugins.data.screening import screen_features
+from fairrr_plugins.data.prepare.choosing import resolve_choice
+from fairrr_plugins.data.prepare.coding import Coding
+from fairrr_plugins.data.prepare.joint import CROSSING
+from fairrr_plugins.data.prepare.screening import screen_features
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.groups import group_text
 from fairrr_plugins.estimator.options import resolve

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from dask.utils import natural_sort_key
 from pyarrow.fs import FileSelector, LocalFileSystem
 
-from fairrr_plugins.data.atomic import StrPath
+from fairrr_plugins.data.io.atomic import StrPath
 from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.options import ReadOptions
 

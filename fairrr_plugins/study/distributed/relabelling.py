@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.dask.cells import Cells, Noise
 from fairrr_plugins.dask.passes import gather
-from fairrr_plugins.data.atomic import StrPath
-from fairrr_plugins.data.coding import Coding
+from fairrr_plugins.data.io.atomic import StrPath
 from fairrr_plugins.data.names import unused_name
+from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.data.table import MARK_COLUMN, WEIGHT_COLUMN
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.keys import encode_keys

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fairrr_plugins.dask.fitting import MARGIN, Tuned
-from fairrr_plugins.data.coding import Coding
 from fairrr_plugins.data.names import counted, listed
+from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.estimator.design import Design
-from fairrr_plugins.study import records, wording
+from fairrr_plugins.report import records, wording
 from fairrr_plugins.study.applying import flip_rates
 from fairrr_plugins.study.models import learner_title
 from fairrr_plugins.study.results import Applied, Figures, FlipRate, Search, Verdict

@@ -12,11 +12,11 @@ import pyarrow as pa
 from fairrr_plugins.dask.cells import ROWS, Columns, distinct_rows
 from fairrr_plugins.dask.passes import gather
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.cells import plain_frame
-from fairrr_plugins.data.coding import Coding, build_coding
-from fairrr_plugins.data.joint import joint_column, joint_name, needs_joint
+from fairrr_plugins.data.io.cells import plain_frame
 from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.prepare.coding import Coding, build_coding
+from fairrr_plugins.data.prepare.joint import joint_column, joint_name, needs_joint
 from fairrr_plugins.study.distributed.folder import Folder, Part
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.watch import Callback

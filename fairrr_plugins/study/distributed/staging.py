@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairrr_plugins.data.atomic import StrPath
+from fairrr_plugins.data.io.atomic import StrPath
 
 
 def check_outside(path: StrPath, source: Path) -> Path:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 from textual.widgets import Static
 
-from fairrr_plugins.study import wording
+from fairrr_plugins.report import wording
 from fairrr_tui import text
 from fairrr_tui.panes.base import Pane, side_by_side, table
 from fairrr_tui.widgets.bars import Bar, Bars

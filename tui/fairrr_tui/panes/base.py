@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
-from fairrr_plugins.study.wording import Grid
+from fairrr_plugins.report.wording import Grid
 from fairrr_tui import text
 from fairrr_tui.jobs import JobFailed
 from fairrr_tui.session import Session, Stopped

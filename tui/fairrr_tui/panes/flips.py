@@ -6,7 +6,7 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
-from fairrr_plugins.study import wording
+from fairrr_plugins.report import wording
 from fairrr_tui.panes.base import Pane, table
 from fairrr_tui.widgets.rows import Rows
 

@@ -10,7 +10,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Static
 
-from fairrr_plugins.study import wording
+from fairrr_plugins.report import wording
 from fairrr_plugins.study.results import Figure, Result
 from fairrr_tui import text
 from fairrr_tui.panes.base import Pane, side_by_side, table

@@ -10,8 +10,8 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Label, Static
 
+from fairrr_plugins.report.wording import number
 from fairrr_plugins.study.results import Curve, Result
-from fairrr_plugins.study.wording import number
 from fairrr_tui import text
 from fairrr_tui.panes.base import Pane
 from fairrr_tui.widgets.summary import badge

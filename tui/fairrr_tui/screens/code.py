@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Button, Static
 
-from fairrr_plugins.study import reproduce
+from fairrr_plugins.report import reproduce
 from fairrr_plugins.study.results import Result
 from fairrr_tui import text
 from fairrr_tui.screens.base import Popup, buttons

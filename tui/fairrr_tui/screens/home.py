@@ -13,7 +13,7 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
-from fairrr_plugins.data.catalogue import CATALOGUE, Entry
+from fairrr_plugins.data.catalogue.listing import CATALOGUE, Entry
 from fairrr_tui.screens.base import Page
 from fairrr_tui.widgets.lines import KeyBar
 

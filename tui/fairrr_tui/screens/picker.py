@@ -10,7 +10,7 @@ from textual.widgets import Input
 from textual_fspicker import FileOpen, Filters
 from textual_fspicker.parts import CurrentDirectory, DirectoryNavigation
 
-from fairrr_plugins.data.formats import SUFFIXES
+from fairrr_plugins.data.io.formats import SUFFIXES
 
 
 class TablePicker(FileOpen):

@@ -15,7 +15,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from fairrr_plugins.study import wording
+from fairrr_plugins.report import wording
 from fairrr_plugins.study.results import Result
 from fairrr_plugins.study.settings import METRICS, MODELS, STRATEGIES, Settings
 from fairrr_tui.panes.audit import AuditPane

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from fairrr_plugins.data.atomic import StrPath, atomic_write
-from fairrr_plugins.study import plots, reproduce, wording
-from fairrr_plugins.study.records import FORMAT_VERSION
+from fairrr_plugins.data.io.atomic import StrPath, atomic_write
+from fairrr_plugins.report import plots, reproduce, wording
+from fairrr_plugins.report.records import FORMAT_VERSION
+from fairrr_plugins.report.templating import render
 from fairrr_plugins.study.results import Check, Curve, Result, Spread
 from fairrr_plugins.study.settings import METRICS
-from fairrr_plugins.study.templating import render
 
 
 def write_report(

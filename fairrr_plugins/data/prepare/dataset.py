@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from fairrr_plugins.data.choosing import resolve_choice
-from fairrr_plugins.data.coding import Coding, build_coding
-from fairrr_plugins.data.joint import joint_column, joint_name, needs_joint
 from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.options import Choice
-from fairrr_plugins.data.screening import screen_features
+from fairrr_plugins.data.prepare.choosing import resolve_choice
+from fairrr_plugins.data.prepare.coding import Coding, build_coding
+from fairrr_plugins.data.prepare.joint import joint_column, joint_name, needs_joint
+from fairrr_plugins.data.prepare.screening import screen_features
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import spellings, usual_words
 

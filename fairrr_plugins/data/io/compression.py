@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.formats import split_name
+from fairrr_plugins.data.io.formats import split_name
 
 _CODECS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 

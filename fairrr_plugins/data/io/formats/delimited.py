@@ -10,8 +10,8 @@ from itertools import chain, islice
 from typing import Any
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.formats import text as plain
-from fairrr_plugins.data.layout import Layout, read_grid
+from fairrr_plugins.data.io.formats import text as plain
+from fairrr_plugins.data.io.layout import Layout, read_grid
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table
 

@@ -7,8 +7,8 @@ import arff
 import pandas as pd
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.cells import plain_frame
-from fairrr_plugins.data.formats import text as plain
+from fairrr_plugins.data.io.cells import plain_frame
+from fairrr_plugins.data.io.formats import text as plain
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fairrr_plugins.data.atomic import StrPath, atomic_write, check_writable
-from fairrr_plugins.data.compression import compress
-from fairrr_plugins.data.dataset import Dataset
-from fairrr_plugins.data.formats import format_of, split_name
+from fairrr_plugins.data.io.atomic import StrPath, atomic_write, check_writable
+from fairrr_plugins.data.io.compression import compress
+from fairrr_plugins.data.io.formats import format_of, split_name
 from fairrr_plugins.data.names import unused_name
+from fairrr_plugins.data.prepare.dataset import Dataset
 from fairrr_plugins.data.table import MARK_COLUMN, WEIGHT_COLUMN, Edit, Table
 
 _SUFFIXES = {

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import platformdirs
 
-from fairrr_plugins.data.catalogue import CATALOGUE
-from fairrr_plugins.data.cells import plain_frame
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
+from fairrr_plugins.data.io.cells import plain_frame
 from fairrr_plugins.data.table import Table
 
 _MEPS_TERMS = "https://meps.ahrq.gov/data_stats/data_use.jsp"

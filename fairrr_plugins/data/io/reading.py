@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.compression import open_content
-from fairrr_plugins.data.formats import TEXT_FORMATS, format_of
+from fairrr_plugins.data.io.compression import open_content
+from fairrr_plugins.data.io.formats import TEXT_FORMATS, format_of
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import ADDED_COLUMNS, Table
 
@@ -44,7 +44,7 @@ def _read(path: Path, options: ReadOptions, limit: int | None) -> Table:
     limits.check_bytes(len(data))
     if not data or data.isspace():
         raise ValueError("It is empty.")
-    table = import_module(f"fairrr_plugins.data.formats.{kind}").read(data, options, limit)
+    table = import_module(f"fairrr_plugins.data.io.formats.{kind}").read(data, options, limit)
     if limit is not None:
         return replace(table, frame=table.frame.head(limit), format=kind, origin=None)
     with path.open("rb") as file:

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.cells import BLANKS, infer_types
-from fairrr_plugins.data.header import SAMPLE_ROWS, find_header, looks_numeric
+from fairrr_plugins.data.io.cells import BLANKS, infer_types
+from fairrr_plugins.data.io.header import SAMPLE_ROWS, find_header, looks_numeric
 from fairrr_plugins.data.names import counted, distinct_names, shortened
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Table

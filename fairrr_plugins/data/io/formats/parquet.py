@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.cells import plain_frame
+from fairrr_plugins.data.io.cells import plain_frame
 from fairrr_plugins.data.options import Choice, ReadOptions
 from fairrr_plugins.data.table import Edit, Table
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from fairrr_plugins.report.templating import render
 from fairrr_plugins.study.options import flag, options_of
 from fairrr_plugins.study.results import Check, Result
 from fairrr_plugins.study.settings import SECRET_VARIABLE, Settings
-from fairrr_plugins.study.templating import render
 
 TOOLKITS = {"fairlearn": "Fairlearn", "aif360": "AIF360"}
 

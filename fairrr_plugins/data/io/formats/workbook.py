@@ -14,8 +14,8 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.cells import cell_text
-from fairrr_plugins.data.layout import Layout, read_grid
+from fairrr_plugins.data.io.cells import cell_text
+from fairrr_plugins.data.io.layout import Layout, read_grid
 from fairrr_plugins.data.names import listed, suggestion
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.cells import plain_frame
+from fairrr_plugins.data.io.cells import plain_frame
 from fairrr_plugins.data.names import shortened
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.cells import BLANKS, cell_text, infer_types
-from fairrr_plugins.data.formats import text as plain
+from fairrr_plugins.data.io.cells import BLANKS, cell_text, infer_types
+from fairrr_plugins.data.io.formats import text as plain
 from fairrr_plugins.data.names import distinct_names
 from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table

@@ -11,10 +11,10 @@ from pandas.api import types
 from pydantic import TypeAdapter, ValidationError
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.header import looks_numeric
-from fairrr_plugins.data.joint import CROSSING
+from fairrr_plugins.data.io.header import looks_numeric
 from fairrr_plugins.data.names import find_column, listed, suggestion
 from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.prepare.joint import CROSSING
 from fairrr_plugins.data.table import Change
 from fairrr_plugins.data.values import is_missing_mark, map_values, spell, value_counts, value_key
 

@@ -1,0 +1,1 @@
+"""Tables read from files, and written back with only their labels changed."""

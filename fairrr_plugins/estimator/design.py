@@ -11,8 +11,10 @@ from fairrr_plugins.core.flips import FlipRule, draw
 from fairrr_plugins.core.metrics import Sample
 from fairrr_plugins.core.notices import FairRRWarning
 from fairrr_plugins.estimator.columns import as_frame, as_numbers, check_length, listing
-from fairrr_plugins.estimator.groups import factorize_groups, group_text
+from fairrr_plugins.estimator.design_file import dump, load
+from fairrr_plugins.estimator.groups import group_text
 from fairrr_plugins.estimator.keys import encode_keys
+from fairrr_plugins.estimator.known_groups import known_codes
 from fairrr_plugins.estimator.labels import Labels, label_column, relabel
 from fairrr_plugins.estimator.privacy import Secret, noise_mask
 
@@ -42,6 +44,8 @@ class Design:
         The share of each cell among the rows it was tuned on, and their number.
     learner, features, sees_group, metric, delta, min_ratio, t, threshold, selection_rate
         What it was tuned for. Another learner or cut-off may miss the target on the same labels.
+    reference, combine, weighted_rates
+        The group that the others were compared with, if any, and those two options of the fit.
     converged, disparity
         Whether the search met the target, and the gap it measured.
     source : dict
@@ -86,21 +90,21 @@ class Design:
     keyed: bool
     rule: FlipRule = field(repr=False)
     source: dict[str, Any] = field(default_factory=dict)
+    # Plain defaults, which a design pickled before these fields existed finds on its class.
+    reference: Any = None
+    combine: str = "crossed"
+    weighted_rates: bool = True
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Design) and self.to_json() == other.to_json()
 
     def to_json(self) -> str:
         """Readable JSON text with a `format_version`."""
-        from fairrr_plugins.estimator.design_file import dump
-
         return dump(vars(self))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Design":
         """The design that `to_json` wrote. Newer or damaged text raises a ValueError."""
-        from fairrr_plugins.estimator.design_file import load
-
         return cls(**load(text))
 
     def apply(
@@ -223,11 +227,10 @@ class Design:
         frame = as_frame(sensitive_features, "sensitive_features")
         if sorted(map(str, frame.columns)) == sorted(self.group_columns):
             frame = frame.rename(columns=str)[list(self.group_columns)]
-        found = factorize_groups(frame, self.missing_group)
-        known = {name: code for code, name in enumerate(self.groups)}
-        if unseen := [name for name in found.names if name not in known]:
+        codes, unseen = known_codes(frame, self.groups, self.missing_group)
+        if unseen:
             raise ValueError(
                 f"sensitive_features holds a group that the design has not seen: "
                 f"{listing(unseen)}. It knows {listing(self.groups, 12)}. Tune it again."
             )
-        return np.array([*(known[name] for name in found.names), -1], dtype=np.int16)[found.codes]
+        return codes

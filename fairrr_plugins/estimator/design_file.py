@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from fairrr_plugins.core.flips import FlipRule
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _Value = bool | int | float | str
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -36,7 +36,7 @@ class _Group(_Strict):
 
 
 class _File(_Strict):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     metric: Literal[
         "demographic_parity", "equal_opportunity", "predictive_equality", "equalized_odds"
     ]
@@ -45,6 +45,10 @@ class _File(_Strict):
     t: float | None
     threshold: _Share | None
     selection_rate: _Share | None
+    # Version 1 has none of these three.
+    reference: _Value | tuple[_Value, ...] | None = None
+    combine: Literal["crossed"] = "crossed"
+    weighted_rates: bool = True
     strategy: Literal["random", "ranked", "boundary", "weights"]
     learner: str
     features: tuple[str, ...]
@@ -102,7 +106,7 @@ def dump(design: dict[str, Any]) -> str:
         )
         for group, name in enumerate(fields["groups"])
     ]
-    return _File(format_version=1, **fields).model_dump_json(indent=2) + "\n"
+    return _File(format_version=FORMAT_VERSION, **fields).model_dump_json(indent=2) + "\n"
 
 
 def load(text: str | bytes) -> dict[str, Any]:

@@ -93,7 +93,7 @@ def test_a_version_1_file_still_flips_the_same_rows():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (VERSION_1.replace('"format_version": 1', '"format_version": 2'), "newer.*Upgrade"),
+        (VERSION_1.replace('"format_version": 1', '"format_version": 3'), "newer.*Upgrade"),
         (VERSION_1[:200], "damaged, or is not JSON"),
         (b"\xff\x00\xfe", "damaged, or is not JSON"),
         ("[]", "no FairRR design"),

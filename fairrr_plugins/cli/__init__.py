@@ -1,5 +1,5 @@
 """The `fairrr` command. Each subcommand imports what it needs when it runs, so --help is quick."""
 
-from fairrr_plugins.cli.app import main
+from fairrr_plugins.cli.process import main
 
 __all__ = ["main"]

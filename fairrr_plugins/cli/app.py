@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from fairrr_plugins.cli.output import tell
-from fairrr_plugins.study.options import BAD_INPUT, COLUMNS, READING, takes_settings
+from fairrr_plugins.cli.process import BAD_INPUT
+from fairrr_plugins.study.options import COLUMNS, READING, takes_settings
 from fairrr_plugins.study.settings import Settings
 
 app = typer.Typer(
@@ -208,11 +209,8 @@ def datasets(as_json: Json = False) -> None:
     datasets_command(as_json)
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run `fairrr` and exit with its code."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # A pipe on Windows has no δ.
-            stream.reconfigure(errors="backslashreplace")
+def invoke(arguments: list[str] | None) -> None:
+    """Run a subcommand, with bad input as a message."""
     try:
         app(arguments, prog_name="fairrr")
     except (ValueError, OSError, ImportError) as error:

@@ -9,7 +9,7 @@ import json
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -111,6 +111,25 @@ def tell_cautions(notes: Iterable[str], warnings: Iterable[str]) -> None:
         tell(f"Note: {note}")
     for warning in warnings:
         tell(f"Warning: {warning}", "yellow")
+
+
+@contextmanager
+def files_first(show: Callable[[], None]) -> Iterator[list[str]]:
+    """Call `show` after the block has written its files, and then tell what it put in the list.
+
+    So a reader who leaves early costs no file, and a write that fails does not lose the result.
+    """
+    messages: list[str] = []
+    try:
+        yield messages
+    except (ValueError, OSError):
+        show()
+        raise
+    else:
+        show()
+    finally:
+        for message in messages:
+            tell(message)
 
 
 def tell_written(kind: str, path: Path) -> None:

@@ -55,10 +55,12 @@ def run_command(settings: Settings, request: Request) -> int:
         seeds = None
         if request.seeds:
             seeds = spread(settings, request.seeds, cache=cache, callback=callback)
-    # Shown before anything is written, so that a failed write does not lose the result.
-    _show(result, curve if request.curve or request.measure else None, seeds, request.as_json)
-    with output.progress() as callback:
-        converged = _write(result, curve, seeds, request, callback)
+    asked = curve if request.curve or request.measure else None
+    with (
+        output.files_first(lambda: _show(result, asked, seeds, request.as_json)) as told,
+        output.progress() as callback,
+    ):
+        converged = _write(result, curve, seeds, request, callback, told)
     return 0 if result.succeeded and converged else NOT_MET
 
 
@@ -128,20 +130,24 @@ def _show(result: Result, curve: Curve | None, seeds: Spread | None, as_json: bo
 
 
 def _write(
-    result: Result, curve: Curve | None, seeds: Spread | None, request: Request, callback: Callback
+    result: Result,
+    curve: Curve | None,
+    seeds: Spread | None,
+    request: Request,
+    callback: Callback,
+    told: list[str],
 ) -> bool:
     """Write the files, and return whether the fit behind the table and the design converged."""
     if request.report:
         from fairrr_plugins.report.html import write_report
 
         write_report(result, request.report, curve=curve, spread=seeds)
-        output.tell(f"Wrote the report to {request.report}.")
+        told.append(f"Wrote the report to {request.report}.")
     if request.python:
         exports.write_python(result, request.python, request.toolkit)
-        output.tell(f"Wrote the script to {request.python}.")
+        told.append(f"Wrote the script to {request.python}.")
     if not request.out and not request.save_design:
         return True
     whole = exports.refit(result, callback)
-    for message in whole.write(table=request.out, design=request.save_design, mark=request.mark):
-        output.tell(message)
+    told += whole.write(table=request.out, design=request.save_design, mark=request.mark)
     return whole.converged

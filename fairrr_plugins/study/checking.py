@@ -14,7 +14,7 @@ from fairrr_plugins.study.auditing import audit_table, audited
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.figures import label_gap, measure, measure_constant
 from fairrr_plugins.study.results import Check, Figures
-from fairrr_plugins.study.sample import Sample, load_sample
+from fairrr_plugins.study.sample import Rows, load_sample
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.verdict import (
@@ -123,7 +123,7 @@ def check(
 
 
 def _read(
-    sample: Sample, column: str, selected: Sequence[str], threshold: float | None, lower: bool
+    sample: Rows, column: str, selected: Sequence[str], threshold: float | None, lower: bool
 ) -> _Reading:
     dataset = sample.dataset
     values = sample.table.frame[column].iloc[dataset.rows]

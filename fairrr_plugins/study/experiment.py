@@ -1,28 +1,36 @@
 """The same learner with and without FairRR, measured on held-out rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.fitting import decide, fit_learner
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.figures import label_gap, measure, measure_constant
+from fairrr_plugins.study.counts import Counts
+from fairrr_plugins.study.figures import (
+    flipped_gaps,
+    label_gap,
+    measure,
+    measure_constant,
+    measure_counts,
+)
 from fairrr_plugins.study.mitigation import fit_mitigator
 from fairrr_plugins.study.models import learner_title, make_learner
 from fairrr_plugins.study.results import (
-    Certificate,
     Change,
     Figures,
     FlipRate,
     Result,
     Search,
+    Source,
     Spread,
     Verdict,
 )
-from fairrr_plugins.study.sample import Sample, load_sample
+from fairrr_plugins.study.sample import Rows, load_sample
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.verdict import (
     judge,
@@ -134,7 +142,7 @@ def spread(
     )
 
 
-def _baseline(learner: Any, sample: Sample, settings: Settings) -> tuple[_Outcome, list[str]]:
+def _baseline(learner: Any, sample: Rows, settings: Settings) -> tuple[_Outcome, list[str]]:
     if settings.threshold is not None and not hasattr(learner, "predict_proba"):
         raise ValueError(
             f"threshold is a cut-off on probabilities, and {learner_title(settings.model)} "
@@ -148,7 +156,7 @@ def _baseline(learner: Any, sample: Sample, settings: Settings) -> tuple[_Outcom
     return outcome, raised
 
 
-def _outcome(model: Any, sample: Sample, settings: Settings) -> _Outcome:
+def _outcome(model: Any, sample: Rows, settings: Settings) -> _Outcome:
     with learner_errors(settings.model):
         decisions, scores = decide(model, sample.X.iloc[sample.test], 1, settings.threshold)
     if scores is not None and not np.isfinite(scores).all():
@@ -157,8 +165,50 @@ def _outcome(model: Any, sample: Sample, settings: Settings) -> _Outcome:
     return _Outcome(decisions, measure(truth, decisions, settings.metric, scores, probabilities))
 
 
+def result_from_counts(
+    settings: Settings,
+    source: Source,
+    before: Counts,
+    after: Counts,
+    *,
+    design: Design,
+    train_rows: int,
+    flips: tuple[FlipRate, ...],
+    search: Search,
+    unpooled: Counts | None = None,
+    notes: Iterable[str] = (),
+    warnings: Iterable[str] = (),
+) -> Result:
+    """The result of a run that was measured on all rows, of which only counts are left."""
+    majority = bool(after.cells[:, 1].sum() >= after.cells[:, 0].sum())
+    old, new = (measure_counts(counts, settings.metric) for counts in (before, after))
+    constant = measure_constant(after, majority, settings.metric)
+    gaps = flipped_gaps(flips)
+    return Result(
+        settings=settings,
+        source=source,
+        learner=learner_title(settings.model),
+        learner_parameters=design.learner,
+        sees_group=design.sees_group,
+        train_rows=train_rows,
+        test_rows=int(after.cells.sum()),
+        verdict=judge(new, settings.target_delta, settings.min_ratio, "all rows"),
+        before=old,
+        after=new,
+        constant=constant,
+        label_gap_before=gaps[0],
+        label_gap_after=gaps[1],
+        flips=flips,
+        search=search,
+        notes=(*notes, *privacy_notes(settings)),
+        warnings=(*warnings, *levelling_down(old, new)),
+        design=design,
+        measured_on="all rows",
+    )
+
+
 def _result(
-    settings: Settings, sample: Sample, model: Any, before: _Outcome, after: _Outcome
+    settings: Settings, sample: Rows, model: Any, before: _Outcome, after: _Outcome
 ) -> Result:
     trained, flipped = sample.truth_of(sample.train), np.asarray(model.flipped_)
     majority = bool(trained.labels.mean() >= 0.5)
@@ -182,8 +232,9 @@ def _result(
         ),
         flips=_flips(model.flip_rates_, sample),
         search=_search(model),
-        certificate=_certificate(model) if settings.confidence else None,
-        audit=None,
+        certificate=model.certificate_ if settings.confidence else None,
+        design=model.design_,
+        model=model,
         notes=(*sample.dataset.notes, *privacy_notes(settings)),
         warnings=tuple(_warnings(settings, model, before.figures, after.figures, constant)),
         flipped=tuple(np.sort(sample.train[flipped]).tolist()),
@@ -214,15 +265,15 @@ def _warnings(
     yield from levelling_down(before, after)
 
 
-def _changes(sample: Sample, before: np.ndarray, after: np.ndarray) -> tuple[Change, ...]:
-    moves = replace(sample.truth_of(sample.test), labels=before).count(after).tolist()
+def _changes(sample: Rows, before: np.ndarray, after: np.ndarray) -> tuple[Change, ...]:
+    moves = replace(sample.truth_of(sample.test), labels=before).count(after).cells.tolist()
     return tuple(
         Change(name, sum(map(sum, counts)), gained=counts[0][1], lost=counts[1][0])
         for name, counts in zip(sample.truth.names, moves, strict=True)
     )
 
 
-def _flips(rates: Any, sample: Sample) -> tuple[FlipRate, ...]:
+def _flips(rates: Any, sample: Rows) -> tuple[FlipRate, ...]:
     names = (sample.dataset.unfavorable_label, sample.dataset.favorable_label)
     return tuple(
         FlipRate(
@@ -241,11 +292,3 @@ def _flips(rates: Any, sample: Sample) -> tuple[FlipRate, ...]:
 def _search(model: Any) -> Search:
     gaps = (model.disparity_before_, model.disparity_after_, model.tolerance_)
     return Search(bool(model.converged_), int(model.n_fits_), *map(float, gaps))
-
-
-def _certificate(model: Any) -> Certificate:
-    given = model.certificate_
-    needed = int(given.rows_needed) if given.rows_needed else None
-    return Certificate(
-        bool(given.certified), float(given.bound), float(given.confidence), int(given.rows), needed
-    )

@@ -32,7 +32,7 @@ class Refit:
 
     def write(self, table: StrPath | None, design: StrPath | None, mark: bool) -> tuple[str, ...]:
         """Write the table, the design or both, and return what to tell the user."""
-        settings, sample = self.result.settings, self.result.sample
+        settings, sample = self.result.settings, self.result.rows
         messages = [f"Warning: On the whole table: {warning}" for warning in self.warnings]
         if settings.confidence:
             messages.append(
@@ -48,7 +48,7 @@ class Refit:
         return tuple(messages)
 
     def _write_table(self, path: StrPath, mark: bool) -> str:
-        settings, sample = self.result.settings, self.result.sample
+        settings, sample = self.result.settings, self.result.rows
         flipped = np.asarray(self.model.flipped_)
         weights = self.model.sample_weight_ if settings.strategy == "weights" else None
         write_relabelled(
@@ -75,7 +75,7 @@ def inputs_of(settings: Settings, table: Table) -> list[StrPath | None]:
 
 def refit(result: Result, callback: Callback | None = None) -> Refit:
     """Fit the run's settings on the whole table. No rows are set aside for a certificate."""
-    settings, sample = replace(result.settings, confidence=None), result.sample
+    settings, sample = replace(result.settings, confidence=None), result.rows
     announce(callback, "fitting the whole table")
     with collected_warnings() as raised:
         model = fit_mitigator(
@@ -104,17 +104,17 @@ def export(
     callback: Callback | None = None,
 ) -> tuple[str, ...]:
     """Refit on every row, write the table, the design or both, and return what to tell the user."""
-    inputs = inputs_of(result.settings, result.sample.table)
+    inputs = inputs_of(result.settings, result.rows.table)
     targets = {check_writable(path, inputs=inputs) for path in (table, design) if path}
     if table and design and len(targets) == 1:
         raise ValueError(f"The table and the design have the same path: {table}.")
     if table:
-        check_destination(result.sample.table, table)
+        check_destination(result.rows.table, table)
     return refit(result, callback).write(table, design, mark)
 
 
 def write_python(result: Result, path: StrPath, toolkit: str = "fairlearn") -> Path:
     """Write the script that reproduces the result."""
-    with atomic_write(path, inputs=inputs_of(result.settings, result.sample.table)) as scratch:
+    with atomic_write(path, inputs=inputs_of(result.settings, result.rows.table)) as scratch:
         scratch.write_text(reproduce.python(result, toolkit), encoding="utf-8")
     return Path(path)

@@ -5,6 +5,7 @@ counts as weights. That gives the same figures at a cost that does not grow with
 label noise of a known rate can be taken out of the counts.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import hypot
 
@@ -15,7 +16,8 @@ from sklearn.metrics import accuracy_score, f1_score
 from fairrr_plugins.core.intervals import gap_interval, rate_interval, ratio_interval
 from fairrr_plugins.core.metrics import METRICS, share
 from fairrr_plugins.estimator.advice import small_groups
-from fairrr_plugins.study.results import CONFIDENCE, Bin, Figure, Figures, GroupFigures
+from fairrr_plugins.study.counts import Counts
+from fairrr_plugins.study.results import CONFIDENCE, Figure, Figures, FlipRate, GroupFigures
 from fairrr_plugins.study.scores import auc, calibration
 
 #: Fairlearn's function for each rate, under the labels that the rate conditions on.
@@ -35,15 +37,11 @@ class Truth:
     names: tuple[str, ...]
     noise: float = 0.0
 
-    def count(self, decisions: np.ndarray) -> np.ndarray:
+    def count(self, decisions: np.ndarray) -> Counts:
         """Count the rows by group, label and decision."""
         cells = (4 * self.codes.astype(np.intp) + 2 * self.labels + decisions)[self.codes >= 0]
-        return np.bincount(cells, minlength=4 * len(self.names)).reshape(-1, 2, 2)
-
-    @property
-    def unmix(self) -> np.ndarray:
-        """The matrix that turns counts by noisy label into unbiased counts by true label."""
-        return np.linalg.inv([[1 - self.noise, self.noise], [self.noise, 1 - self.noise]])
+        table = np.bincount(cells, minlength=4 * len(self.names)).reshape(-1, 2, 2)
+        return Counts(table, self.names, self.noise)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +65,24 @@ def measure(
 ) -> Figures:
     """Measure boolean `decisions`, and the `scores` behind them if there are any."""
     counts = truth.count(decisions)
+    if isinstance(counts, np.ndarray):
+        counts = Counts(counts, truth.names, truth.noise)
+    figures = measure_counts(counts, metric)
+    if scores is None:
+        return figures
+    kept = truth.codes >= 0
+    scored = truth.labels[kept], scores[kept], truth.noise
+    error, bins = calibration(*scored) if probabilities else (None, ())
+    return replace(figures, auc=auc(*scored), calibration_error=error, reliability=bins)
+
+
+def measure_counts(truth: Counts, metric: str) -> Figures:
+    """Every figure that needs no scores."""
+    counts = truth.cells
     rates = _group_rates(counts, truth)
     compared = [rates[labels] for labels in METRICS[metric]]
     tiny = small_groups(np.min([rate.trials for rate in compared], axis=0), delta=0.0)
     everyone = np.ones_like(tiny)
-    kept = truth.codes >= 0
-    area, error = None, None
-    bins: tuple[Bin, ...] = ()
-    if scores is not None:
-        area = auc(truth.labels[kept], scores[kept], truth.noise)
-        if probabilities:
-            error, bins = calibration(truth.labels[kept], scores[kept], truth.noise)
     pooled = counts.sum(axis=0)
     return Figures(
         disparity=_gap(compared, everyone),
@@ -86,17 +91,18 @@ def measure(
         accuracy=_accuracy(pooled, truth),
         balanced_accuracy=_balanced_accuracy(pooled, truth),
         f1=_f1(pooled, truth),
-        auc=area,
-        calibration_error=error,
+        auc=None,
+        calibration_error=None,
         selection_rate=_rate(pooled[:, 1].sum() / pooled.sum(), pooled.sum()),
         groups=_groups(counts, rates, tiny, truth),
-        reliability=bins,
+        reliability=(),
     )
 
 
-def measure_constant(truth: Truth, decision: bool, metric: str) -> Figures:
+def measure_constant(truth: Truth | Counts, decision: bool, metric: str) -> Figures:
     """Measure the same decision for everyone, whose gap is 0 with no sampling noise."""
-    figures = measure(truth, np.full(len(truth.labels), decision), metric)
+    counts = truth.count(truth.labels) if isinstance(truth, Truth) else truth
+    figures = measure_counts(counts.constant(decision), metric)
     return replace(
         figures,
         disparity=Figure(0.0, 0.0, 0.0),
@@ -121,7 +127,21 @@ def label_gap(truth: Truth, weights: np.ndarray | None = None) -> Figure:
     return _gap([rates], rates.trials > 0) or Figure(0.0, 0.0, 1.0)
 
 
-def _cells(counts: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def flipped_gaps(flips: Sequence[FlipRate]) -> tuple[Figure, Figure]:
+    """`label_gap` before and after `flips`, which has each group's unfavourable label first."""
+    rows, flipped, weight = (
+        np.array([getattr(cell, name) for cell in flips], float).reshape(-1, 2)
+        for name in ("rows", "flipped", "weight")
+    )
+    favorable = np.c_[flipped[:, 0], rows[:, 1] - flipped[:, 1]]
+    total, squares = (rows * weight).sum(axis=1), (rows * weight**2).sum(axis=1)
+    before = _Rates(share(rows[:, 1], rows.sum(axis=1)), rows.sum(axis=1))
+    after = _Rates(share((favorable * weight).sum(axis=1), total), share(total**2, squares))
+    first, second = (_gap([r], r.trials > 0) or Figure(0.0, 0.0, 1.0) for r in (before, after))
+    return first, second
+
+
+def _cells(counts: np.ndarray, truth: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Lay counts out as one weighted row for each label and decision."""
     clean = np.clip(truth.unmix @ counts, 0, None)
     # Clipping must not change how many rows got each decision, which is known exactly.
@@ -130,7 +150,7 @@ def _cells(counts: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray, np
     return labels.ravel(), decisions.ravel(), clean.ravel()
 
 
-def _group_rates(counts: np.ndarray, truth: Truth) -> dict[tuple[int, ...], _Rates]:
+def _group_rates(counts: np.ndarray, truth: Counts) -> dict[tuple[int, ...], _Rates]:
     # A MetricFrame calls the same functions, and spends longer on summaries that are not used.
     groups = [_cells(group, truth) for group in counts]
     return {
@@ -142,7 +162,7 @@ def _group_rates(counts: np.ndarray, truth: Truth) -> dict[tuple[int, ...], _Rat
     }
 
 
-def _trials(counts: np.ndarray, truth: Truth, label: int) -> np.ndarray:
+def _trials(counts: np.ndarray, truth: Counts, label: int) -> np.ndarray:
     """How many clean rows the selection rate among rows with the true `label` is worth."""
     if not truth.noise:
         return counts[..., label, :].sum(axis=-1)
@@ -155,7 +175,7 @@ def _trials(counts: np.ndarray, truth: Truth, label: int) -> np.ndarray:
 
 
 def _groups(
-    counts: np.ndarray, rates: dict[tuple[int, ...], _Rates], tiny: np.ndarray, truth: Truth
+    counts: np.ndarray, rates: dict[tuple[int, ...], _Rates], tiny: np.ndarray, truth: Counts
 ) -> tuple[GroupFigures, ...]:
     return tuple(
         GroupFigures(
@@ -194,7 +214,7 @@ def _ratio(compared: list[_Rates]) -> Figure | None:
     return Figure(*np.min(ratios, axis=0).tolist())
 
 
-def _accuracy(pooled: np.ndarray, truth: Truth) -> Figure:
+def _accuracy(pooled: np.ndarray, truth: Counts) -> Figure:
     labels, decisions, weights = _cells(pooled, truth)
     value = float(accuracy_score(labels, decisions, sample_weight=weights))
     bounds = _denoised(np.trace(pooled), pooled.sum(), truth.noise)
@@ -202,7 +222,7 @@ def _accuracy(pooled: np.ndarray, truth: Truth) -> Figure:
     return Figure(value, min(bounds.low, value), max(bounds.high, value))
 
 
-def _balanced_accuracy(pooled: np.ndarray, truth: Truth) -> Figure | None:
+def _balanced_accuracy(pooled: np.ndarray, truth: Counts) -> Figure | None:
     labels, decisions, weights = _cells(pooled, truth)
     trials = [float(_trials(pooled, truth, label)) for label in (0, 1)]
     if min(trials) <= 0:
@@ -218,7 +238,7 @@ def _balanced_accuracy(pooled: np.ndarray, truth: Truth) -> Figure | None:
     return Figure(value, value - below, value + above)
 
 
-def _f1(pooled: np.ndarray, truth: Truth) -> Figure | None:
+def _f1(pooled: np.ndarray, truth: Counts) -> Figure | None:
     labels, decisions, weights = _cells(pooled, truth)
     involved = weights[1:].sum()
     if involved == 0:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairrr_plugins.fairlearn import FairRRClassifier
 from fairrr_plugins.study.models import estimator_options
-from fairrr_plugins.study.sample import Sample, secret_of
+from fairrr_plugins.study.sample import Rows, secret_of
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.watch import Callback, learner_errors
 
@@ -23,7 +23,7 @@ def make_mitigator(learner: Any, settings: Settings, callback: Callback | None) 
 
 
 def fit_mitigator(
-    learner: Any, sample: Sample, rows: np.ndarray, settings: Settings, callback: Callback | None
+    learner: Any, sample: Rows, rows: np.ndarray, settings: Settings, callback: Callback | None
 ) -> FairRRClassifier:
     """Return the classifier, fitted on `rows`."""
     model = make_mitigator(learner, settings, callback)

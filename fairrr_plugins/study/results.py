@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from fairrr_plugins.report.views import Presented
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fairrr_plugins.audit import AuditChange
-    from fairrr_plugins.study.sample import Sample
+    from fairrr_plugins.core.certificate import Certificate
+    from fairrr_plugins.estimator.design import Design
+    from fairrr_plugins.study.sample import Rows
     from fairrr_plugins.study.settings import Settings
 
 Status = Literal["holds", "within noise", "too few rows", "misses", "no target"]
+Tone = Literal["good", "expected", "caution", "bad", "neutral"]
+Measured = Literal["held-out rows", "test rows", "latest rows", "all rows"]
 
 CONFIDENCE = 0.95
 
@@ -28,7 +34,11 @@ class Figure:
 
 @dataclass(frozen=True)
 class GroupFigures:
-    """How one group fares under some decisions. A rate with no rows to measure it on is None."""
+    """How one group fares under some decisions. A rate with no rows to measure it on is None.
+
+    `ratio` is the group's rate over the reference's, and `gap` is how far it falls below that
+    rate. Both are None without a reference, and for the reference itself.
+    """
 
     name: str
     rows: int
@@ -37,6 +47,20 @@ class GroupFigures:
     selection_rate: Figure | None
     false_negative_rate: Figure | None
     false_positive_rate: Figure | None
+    attribute: str = ""
+    is_reference: bool = False
+    ratio: Figure | None = None
+    gap: Figure | None = None
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """The gap and the ratio among the groups of one column, or of several that are crossed."""
+
+    name: str
+    reference: str | None
+    disparity: Figure | None
+    ratio: Figure | None
 
 
 @dataclass(frozen=True)
@@ -56,6 +80,7 @@ class Figures:
     ----------
     disparity, ratio : Figure or None
         The largest rate of the metric minus the smallest, and the smallest over the largest.
+        With a reference, the worst shortfall below it; with separate attributes, the worst one's.
     large_group_disparity : Figure or None
         The gap without the tiny groups, when there are some and two others remain.
     auc : Figure or None
@@ -75,6 +100,7 @@ class Figures:
     selection_rate: Figure
     groups: tuple[GroupFigures, ...]
     reliability: tuple[Bin, ...]
+    attributes: tuple[Attribute, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -102,10 +128,52 @@ class FlipRate:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether the target held on the measured rows, as a status and in a sentence."""
+    """Whether the target held on the measured rows.
+
+    Attributes
+    ----------
+    status : str
+        "holds", "within noise", "too few rows", "misses" or "no target".
+    text : str
+        The whole verdict: `change`, `certainty` and `caveats`.
+    headline, tone : str
+        The verdict in a few words, and how to colour them. With a caveat it is never "good".
+    change, certainty : str
+        What changed for whom and at what cost, and how sure the figure is.
+    caveats : tuple of str
+        What the status would hide if it stood alone.
+    assumes : tuple of str
+        What the verdict takes for granted, because the rows cannot show it.
+    """
 
     status: Status
     text: str
+    headline: str = ""
+    tone: Tone = "neutral"
+    change: str = ""
+    certainty: str = ""
+    caveats: tuple[str, ...] = ()
+    assumes: tuple[str, ...] = ()
+
+    def meets(self, requirement: str) -> bool:
+        """Whether the status is at least as good as "holds" or "within-noise"."""
+        passing = {"holds": ("holds",), "within-noise": ("holds", "within noise")}
+        if requirement not in passing:
+            raise ValueError(f"--require must be holds or within-noise; got {requirement!r}.")
+        if self.status == "no target":
+            raise ValueError("--require needs a target: set --delta or --min-ratio.")
+        return self.status in passing[requirement]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One trial of the search, on the rows that it was tuned on."""
+
+    gap: float
+    ratio: float
+    selection_rate: float
+    accuracy: float
+    kept: bool
 
 
 @dataclass(frozen=True)
@@ -117,17 +185,7 @@ class Search:
     disparity_before: float
     disparity_after: float
     tolerance: float
-
-
-@dataclass(frozen=True)
-class Certificate:
-    """A bound on the fitted model's population gap, from rows that nothing else used."""
-
-    certified: bool
-    bound: float
-    confidence: float
-    rows: int
-    rows_needed: int | None
+    history: tuple[Trial, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -140,10 +198,32 @@ class Source:
     rows: int
     features: tuple[str, ...]
     versions: tuple[tuple[str, str], ...]
+    label: str = ""
+    favorable: tuple[str, ...] = ()
+    sensitive: tuple[str, ...] = ()
+    files: int = 1
 
 
 @dataclass(frozen=True)
-class Result:
+class Exported:
+    """The table and the design that were written, from a run's settings fitted on every row.
+
+    `sha256` is that of the written table, and `flipped` counts its changed labels.
+    """
+
+    path: str | None
+    design: str | None
+    sha256: str | None
+    rows: int
+    flipped: int
+    weighted: bool
+    private: bool
+    converged: bool
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Result(Presented):
     """One experiment: the same learner with and without FairRR, on held-out rows.
 
     Attributes
@@ -160,7 +240,18 @@ class Result:
         The positions in the table of the training rows whose label was flipped.
     decisions : tuple of bytes
         The held-out decisions before and after, a byte for each row.
+    measured_on : str
+        Which rows the figures are of. A folder's are of "all rows", and it has no `sample`,
+        `model`, `flipped`, `decisions` or `changes`.
+    unchanged : str
+        Why no label was flipped and no row weighted, if so.
+    model : FairRRClassifier
+        The fitted model that `after` measures.
+    exported : Exported or None
+        What `write_table` wrote.
     """
+
+    kind: ClassVar[Literal["run"]] = "run"
 
     settings: Settings
     source: Source
@@ -173,23 +264,56 @@ class Result:
     before: Figures
     after: Figures
     constant: Figures
-    changes: tuple[Change, ...]
     label_gap_before: Figure
     label_gap_after: Figure
     flips: tuple[FlipRate, ...]
     search: Search
-    certificate: Certificate | None
-    audit: AuditChange | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    flipped: tuple[int, ...] = field(repr=False)
-    decisions: tuple[bytes, bytes] = field(repr=False)
-    sample: Sample = field(repr=False, compare=False)
+    design: Design = field(repr=False, compare=False)
+    measured_on: Measured = "held-out rows"
+    changes: tuple[Change, ...] = ()
+    unchanged: str = ""
+    certificate: Certificate | None = None
+    audit: AuditChange | None = None
+    exported: Exported | None = None
+    flipped: tuple[int, ...] = field(default=(), repr=False)
+    decisions: tuple[bytes, bytes] = field(default=(b"", b""), repr=False)
+    sample: Rows | None = field(default=None, repr=False, compare=False)
+    model: Any = field(default=None, repr=False, compare=False)
+
+    @property
+    def rows(self) -> Rows:
+        """`sample`, for what cannot be done without the rows."""
+        if self.sample is None:
+            raise ValueError("A run on a folder keeps counts only, and this needs its rows.")
+        return self.sample
+
+    @property
+    def strategy(self) -> str:
+        """The strategy that was used, which "auto" may have picked."""
+        return self.design.strategy
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the learner was given a weight for each row."""
+        return any(cell.weight != 1 for cell in self.flips)
+
+    @property
+    def flip_count(self) -> int:
+        """How many labels were flipped."""
+        return sum(cell.flipped for cell in self.flips)
 
     @property
     def flip_share(self) -> float:
-        """The share of the training labels that were flipped."""
-        return len(self.flipped) / self.train_rows
+        """The share of the training labels that were flipped; in a folder, of all labels."""
+        return self.flip_count / (self.train_rows if self.sample else self.design.rows)
+
+    @property
+    def auc_cost(self) -> float | None:
+        """How much AUC was lost, if the learner gives scores."""
+        before, after = self.before.auc, self.after.auc
+        return before.value - after.value if before and after else None
 
     @property
     def succeeded(self) -> bool:
@@ -198,15 +322,17 @@ class Result:
 
     def flipped_rows(self, limit: int | None = None) -> pd.DataFrame:
         """Return the flipped rows: number (from 1), group, old and new label, then the features."""
-        return self.sample.describe_flips(self.flipped[:limit])
+        return self.rows.describe_flips(self.flipped[:limit])
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Presented):
     """The evidence for decisions that the user already has, on all rows of the table.
 
     `prediction` says in words how the column was read, and `arguments` as options and values.
     """
+
+    kind: ClassVar[Literal["check"]] = "check"
 
     settings: Settings
     source: Source
@@ -219,7 +345,7 @@ class Check:
     audit: AuditChange | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    sample: Sample = field(repr=False, compare=False)
+    sample: Rows = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -233,7 +359,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Curve:
+class Curve(Presented):
     """Accuracy and flips against δ.
 
     Attributes
@@ -243,6 +369,8 @@ class Curve:
     measured : tuple of Point
         Whole runs, on held-out rows.
     """
+
+    kind: ClassVar[Literal["curve"]] = "curve"
 
     settings: Settings
     estimated: tuple[Point, ...]
@@ -263,15 +391,19 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Spread:
+class Spread(Presented):
     """The same settings under several seeds, each with its own split and flips."""
+
+    kind: ClassVar[Literal["spread"]] = "spread"
 
     results: tuple[Result, ...]
 
 
 @dataclass(frozen=True)
-class Applied:
+class Applied(Presented):
     """What a saved design did to a later batch."""
+
+    kind: ClassVar[Literal["applied"]] = "applied"
 
     rows: int
     flipped: int

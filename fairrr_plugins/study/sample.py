@@ -31,7 +31,7 @@ _PROCESS_SECRET = secrets.token_hex(32)
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Rows:
     """A table's rows as a study sees them.
 
     Under label privacy `dataset` and `truth` hold the noisy labels. `given`, the true ones, goes
@@ -110,7 +110,10 @@ class Sample:
             description=description if learner else description.partition(" The learner sees")[0],
             rows=len(self.labels),
             features=tuple((self.X if learner else self._own_columns).columns),
-            versions=(("python", python_version()), *((name, version(name)) for name in _PACKAGES)),
+            versions=versions(),
+            label=self.dataset.coding.label,
+            favorable=self.dataset.coding.favorable,
+            sensitive=self.dataset.coding.sensitive,
         )
 
     def describe_flips(self, rows: Sequence[int]) -> pd.DataFrame:
@@ -133,6 +136,14 @@ class Sample:
         return self.X.loc[:, self.X.columns.isin(self.table.frame.columns)]
 
 
+Sample = Rows
+
+
+def versions() -> tuple[tuple[str, str], ...]:
+    """The versions of Python and of the packages that decide the figures."""
+    return (("python", python_version()), *((name, version(name)) for name in _PACKAGES))
+
+
 def secret_of(settings: Settings) -> str | None:
     """The secret behind the label noise, or None without label privacy."""
     if not settings.private:
@@ -141,7 +152,7 @@ def secret_of(settings: Settings) -> str | None:
     return _PROCESS_SECRET if given is None else given
 
 
-def load_sample(settings: Settings, cache: Cache | None = None) -> Sample:
+def load_sample(settings: Settings, cache: Cache | None = None) -> Rows:
     """Read and prepare the rows. With a cache, equal settings give the very same object."""
     cache = cache or Cache()
     table = load_table(settings, cache)
@@ -152,7 +163,7 @@ def load_sample(settings: Settings, cache: Cache | None = None) -> Sample:
     return cache.get("sample", (rows, seed, size), lambda: replace(rows, seed=seed, test_size=size))
 
 
-def _prepare(table: Table, settings: Settings) -> Sample:
+def _prepare(table: Table, settings: Settings) -> Rows:
     choice = settings.choice
     key = settings.key and find_column(settings.key, table.frame.columns, "--key")
     if key and key == resolve_choice(choice, table.frame.columns, table.choice).label:
@@ -174,9 +185,7 @@ def _prepare(table: Table, settings: Settings) -> Sample:
         noisy = noisy_labels(given, settings.label_epsilon, secret_of(settings), key=keys)
         dataset, noise = with_noise(table, dataset, noisy), noise_rate(settings.label_epsilon)
     truth = Truth(dataset.y.to_numpy(bool), groups.codes, groups.texts, noise)
-    return Sample(
-        table, dataset, truth, given, key or None, keys, settings.seed, settings.test_size
-    )
+    return Rows(table, dataset, truth, given, key or None, keys, settings.seed, settings.test_size)
 
 
 def refuse_missing_groups(dataset: Dataset, remedy: str) -> None:

@@ -2,16 +2,15 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.notices import FairRRWarning
-from fairrr_plugins.dask.cells import Cells, Columns, Noise, check_columns, take_census
+from fairrr_plugins.dask.cells import NOISED, ROWS, Columns, Noise, check_columns, take_census
 from fairrr_plugins.dask.passes import POSITION, Callback, with_positions
-from fairrr_plugins.estimator.design import Design
+from fairrr_plugins.estimator.design import FRESH_NOISE, KEY_REQUIRED, Design, read_batch
 from fairrr_plugins.estimator.privacy import Secret
 
 
@@ -63,16 +62,37 @@ def apply_design(
     True
     """
     columns = _find_columns(frame, design, label, sensitive, key)
-    _check_strategy(frame, design, score, weight)
+    if score is not None:
+        check_columns(frame, "score", [score])
+    if design.strategy == "weights" and weight in frame.columns:
+        raise ValueError(f"weight must name a new column; the frame already has {weight!r}.")
     noise = Noise.of(design.label_epsilon, privacy_random_state)
-    numbered = columns.key is None
-    if numbered:
+    notes = [FRESH_NOISE.format("privacy_random_state")] * (noise.secret != privacy_random_state)
+    if columns.key is None:
         frame, columns = with_positions(frame, callback), replace(columns, key=POSITION)
     if check:
-        for note in _drift(frame, design, columns, noise, callback):
-            warnings.warn(note, FairRRWarning, stacklevel=2)
-    work = _Relabeller(design, columns, score, weight, noise)
-    return frame.map_partitions(work, meta=work(frame._meta), enforce_metadata=False)
+        census = take_census(
+            frame, columns, noise, design.missing_group, callback, check_keys=False
+        )
+        plain = replace(design, label_epsilon=None)
+        rows = read_batch(plain, census[columns.label], columns.groups(census), None, None).rows
+        notes += design.drift(
+            replace(rows, labels=rows.labels ^ census[NOISED].to_numpy(bool)).total(census[ROWS])
+        )
+    for note in notes:
+        warnings.warn(note, FairRRWarning, stacklevel=2)
+
+    def relabel(part: pd.DataFrame) -> pd.DataFrame:
+        y = part[columns.label]
+        batch = read_batch(design, y, columns.groups(part), columns.keys(part), noise.secret)
+        changed = batch.changed(None if score is None else part[score])
+        result = part.drop(columns=POSITION, errors="ignore")
+        result[columns.label] = batch.relabel(y, changed).array
+        if design.strategy == "weights":
+            result[weight] = batch.weights
+        return result
+
+    return frame.map_partitions(relabel, meta=relabel(frame._meta), enforce_metadata=False)
 
 
 def _find_columns(frame: Any, design: Design, label: Any, sensitive: Any, key: Any) -> Columns:
@@ -86,62 +106,9 @@ def _find_columns(frame: Any, design: Design, label: Any, sensitive: Any, key: A
     if label is None:
         raise ValueError("label is required: this design does not record its label's column.")
     if key is None and design.keyed:
-        raise ValueError("key is required: this design was fitted with one, and draws by it.")
+        raise ValueError(KEY_REQUIRED)
     by_text = {str(name): name for name in getattr(frame, "columns", ())}
     tuned = [by_text.get(name, name) for name in design.group_columns]
     columns = Columns.of(frame, label, tuned if sensitive is None else sensitive, key)
     # As in Design.apply, the design's own columns may come in any order.
     return replace(columns, sensitive=tuple(tuned)) if {*tuned} == {*columns.sensitive} else columns
-
-
-def _check_strategy(frame: Any, design: Design, score: Hashable, weight: Hashable) -> None:
-    if score is not None:
-        check_columns(frame, "score", [score])
-    elif design.rule.rank_cutoffs is not None:
-        raise ValueError(
-            f"score is required: strategy={design.strategy!r} picks rows by the unmitigated "
-            "learner's score, so name its column. Strategies 'random' and 'weights' need none."
-        )
-    if design.strategy == "weights" and weight in frame.columns:
-        raise ValueError(f"weight must name a new column; the frame already has {weight!r}.")
-
-
-def _drift(
-    frame: Any, design: Design, columns: Columns, noise: Noise, callback: Callback
-) -> list[str]:
-    census = take_census(frame, columns, noise, design.missing_group, callback, check_keys=False)
-    # The design names any label or group that it does not know.
-    blank = np.arange(len(census))
-    design.flips(census[columns.label], columns.groups(census), key=blank, scores=blank)
-    cells = Cells(columns, design.groups, design.labels[1], design.missing_group, noise)
-    return design.drift(cells.count(census)[:-1].reshape(-1, 2))
-
-
-@dataclass(frozen=True, eq=False)
-class _Relabeller:
-    design: Design = field(repr=False)
-    columns: Columns
-    score: Hashable
-    weight: Hashable
-    noise: Noise
-
-    def __call__(self, part: pd.DataFrame) -> pd.DataFrame:
-        design, y = self.design, part[self.columns.label]
-        batch = y, self.columns.groups(part)
-        given = {"key": self.columns.keys(part), "privacy_random_state": self.noise.secret}
-        scores = None if self.score is None else part[self.score]
-        flipped = design.flips(*batch, scores=scores, **given) if len(part) else False
-        favorable = (y == design.labels[1]).to_numpy(dtype=bool) ^ flipped
-
-        result = part.drop(columns=POSITION, errors="ignore")
-        result[self.columns.label] = _both_labels(y, design).take(favorable.astype(np.intp))
-        if design.strategy == "weights":
-            result[self.weight] = design.weights(*batch, **given) if len(part) else np.empty(0)
-        return result
-
-
-def _both_labels(y: pd.Series, design: Design) -> Any:
-    """The unfavourable label and the favourable one, in the type of `y`."""
-    if isinstance(y.dtype, pd.CategoricalDtype):  # a partition may know only one of them
-        y = y.cat.add_categories([x for x in design.labels if x not in y.cat.categories])
-    return pd.Series(design.labels, dtype=y.dtype).array

@@ -16,10 +16,11 @@ from fairrr_plugins.dask.passes import Callback, each_part
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import factorize_groups
 from fairrr_plugins.estimator.keys import encode_keys
+from fairrr_plugins.estimator.known_groups import known_codes
 from fairrr_plugins.estimator.labels import encode_labels
 from fairrr_plugins.estimator.privacy import Secret, noise_mask
 
-ROWS, _NOISED = "__fairrr_rows__", "__fairrr_noised__"
+ROWS, NOISED = "__fairrr_rows__", "__fairrr_noised__"
 
 
 @dataclass(frozen=True)
@@ -103,13 +104,12 @@ class Cells:
 
     def count(self, census: pd.DataFrame) -> Floats:
         """The rows of each cell, in the order of `Sample.cells`: the last have no group."""
-        cells = self.sample(census, census[_NOISED].to_numpy(bool)).cells
+        cells = self.sample(census, census[NOISED].to_numpy(bool)).cells
         return np.bincount(cells, census[ROWS], 2 * len(self.groups) + 1).astype(float)
 
     def sample(self, part: pd.DataFrame, noised: Mask) -> Sample:
         """The rows, given which of their labels the noise flips."""
-        found = factorize_groups(self.columns.groups(part), self.missing_group)
-        codes = np.array([*map(self.groups.index, found.names), -1], dtype=np.int16)[found.codes]
+        codes, _ = known_codes(self.columns.groups(part), self.groups, self.missing_group)
         favorable = (part[self.columns.label] == self.pos_label).to_numpy(dtype=bool)
         return Sample(codes, favorable ^ noised, len(self.groups))
 
@@ -156,9 +156,9 @@ def _count_part(part: pd.DataFrame, columns: Columns, noise: Noise, keys: bool) 
     values = columns.select(part, keys=False)
     numbers = encode_keys(columns.keys(part), len(part)) if keys else np.arange(0)
     if noise.epsilon is None:
-        found = distinct_rows(values).assign(**{_NOISED: False})
+        found = distinct_rows(values).assign(**{NOISED: False})
     else:
-        found = distinct_rows(values.assign(**{_NOISED: noise.mask(numbers)}))
+        found = distinct_rows(values.assign(**{NOISED: noise.mask(numbers)}))
     # An amount or an ID in these columns is refused here, before all its values travel.
     factorize_groups(columns.groups(found), "ignore")
     if found[columns.label].nunique() > 2:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.flips import FlipRule, draw
@@ -21,6 +22,11 @@ from fairrr_plugins.estimator.privacy import Secret, noise_mask
 # A cell has drifted when its share moved by this many standard errors, and by this part of itself.
 _DRIFT_ERRORS = 4
 _DRIFT_PART = 0.1
+
+KEY_REQUIRED = "key is required: this design was fitted with one, and draws by it."
+FRESH_NOISE = (
+    "{} is not set, so the noise is fresh: any row that was released before has now spent ε again."
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -98,6 +104,11 @@ class Design:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Design) and self.to_json() == other.to_json()
 
+    @property
+    def needs_scores(self) -> bool:
+        """Whether rows are picked by the unmitigated learner's score."""
+        return self.rule.rank_cutoffs is not None
+
     def to_json(self) -> str:
         """Readable JSON text with a `format_version`."""
         return dump(vars(self))
@@ -130,14 +141,18 @@ class Design:
         privacy_random_state : int, str or bytes, optional
             For a private design, which adds its noise to `y` first. Unset, the noise is fresh.
         """
-        labels, sample, keys = self._batch(y, sensitive_features, key, privacy_random_state, True)
-        flipped = self._flips(sample, keys, scores)
-        for note in self.drift(sample.counts):
-            warnings.warn(note, FairRRWarning, stacklevel=2)
+        batch = read_batch(self, y, sensitive_features, key, privacy_random_state, whole=True)
+        changed = batch.changed(scores)
+        notes = self.drift(batch.rows.counts)
+        if self.label_epsilon is not None and privacy_random_state is None:
+            notes.append(FRESH_NOISE.format("privacy_random_state"))
         if (self.theta == 1).all() and (self.cell_weights != 1).any():
-            note = "This design changes weights, not labels: train with those of design.weights()."
+            notes.append(
+                "This design changes weights, not labels: train with those of design.weights()."
+            )
+        for note in notes:
             warnings.warn(note, FairRRWarning, stacklevel=2)
-        return relabel(y, flipped ^ sample.labels ^ labels.favorable, labels)
+        return batch.relabel(y, changed)
 
     def flips(
         self,
@@ -149,8 +164,7 @@ class Design:
         privacy_random_state: Secret = None,
     ) -> Mask:
         """Which labels `apply` would change, for a part of a table: no check spans its rows."""
-        labels, sample, keys = self._batch(y, sensitive_features, key, privacy_random_state)
-        return self._flips(sample, keys, scores) ^ sample.labels ^ labels.favorable
+        return read_batch(self, y, sensitive_features, key, privacy_random_state).changed(scores)
 
     def weights(
         self,
@@ -166,8 +180,7 @@ class Design:
                 "privacy_random_state is required: a private design's weights follow the noisy "
                 "labels, so they need the secret that apply gets."
             )
-        _, sample, _ = self._batch(y, sensitive_features, key, privacy_random_state)
-        return sample.spread(self.cell_weights, 1.0)
+        return read_batch(self, y, sensitive_features, key, privacy_random_state).weights
 
     def drift(self, counts: Floats) -> list[str]:
         """A warning if a batch's rows per group and label no longer resemble those tuned on."""
@@ -184,53 +197,86 @@ class Design:
         text = "This batch's cell shares have drifted, so the design may miss its target: "
         return [text + "; ".join(cells) + ". Tune it again."] if cells else []
 
-    def _flips(self, sample: Sample, keys: Ints | None, scores: Any) -> Mask:
-        if keys is None:
-            raise ValueError("key is required: this design was fitted with one, and draws by it.")
-        if self.rule.rank_cutoffs is None:
-            return self.rule.mask(sample, draw(keys, self.seed))
-        if scores is None:
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows in a design's cells. Every way of applying a design goes through this.
+
+    `given` holds the labels as they came, and `rows` holds them after any privacy noise.
+    """
+
+    design: Design
+    given: Labels
+    rows: Sample
+    keys: Ints | None
+
+    @property
+    def weights(self) -> Floats:
+        return self.rows.spread(self.design.cell_weights, 1.0)
+
+    def flipped(self, scores: Any = None) -> Mask:
+        """Which labels of `rows` the design flips."""
+        design = self.design
+        if self.keys is None:
+            raise ValueError(KEY_REQUIRED)
+        if design.needs_scores and scores is None:
             raise ValueError(
-                f"scores is required: strategy={self.strategy!r} picks rows by the unmitigated "
+                f"scores is required: strategy={design.strategy!r} picks rows by the unmitigated "
                 "learner's score. A design with strategy='random' or 'weights' needs none."
             )
-        return self.rule.mask(
-            sample, draw(keys, self.seed), as_numbers(scores, "scores", len(keys))
+        ranked = as_numbers(scores, "scores", len(self.keys)) if design.needs_scores else None
+        return design.rule.mask(self.rows, draw(self.keys, design.seed), ranked)
+
+    def changed(self, scores: Any = None) -> Mask:
+        """Which of the given labels the noise and the flips change between them."""
+        return self.flipped(scores) ^ self.rows.labels ^ self.given.favorable
+
+    def relabel(self, y: Any, changed: Mask) -> Any:
+        """A copy of `y`, in its own container, with the `changed` labels swapped."""
+        if self.design.label_epsilon is not None and isinstance(y, pd.Series | pd.DataFrame):
+            # Categories that were found in the rows would tell which true label came first.
+            dtype = label_column(y).dtype
+            if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered:
+                y = y.astype(object).astype(pd.CategoricalDtype(self.given.classes))
+        return relabel(y, changed, self.given)
+
+
+def read_batch(
+    design: Design, y: Any, groups: Any, key: Any, secret: Secret, *, whole: bool = False
+) -> Batch:
+    """Put rows into the design's cells. Only the keys of a `whole` table must be unique."""
+    given, codes = _read_labels(design, y), _read_groups(design, groups)
+    check_length("sensitive_features", len(codes), len(given.favorable))
+    keys = encode_keys(key, len(codes), check_unique=whole)
+    favorable, lacks_key = given.favorable, design.keyed and key is None
+    if design.label_epsilon is not None:
+        if lacks_key:
+            raise ValueError(KEY_REQUIRED)
+        favorable = favorable ^ noise_mask(keys, design.label_epsilon, secret)
+    rows = Sample(codes, favorable, len(design.groups))
+    return Batch(design, given, rows, None if lacks_key else keys)
+
+
+def _read_labels(design: Design, y: Any) -> Labels:
+    column = label_column(y)
+    unfavorable, favorable = ((column == label).to_numpy(dtype=bool) for label in design.labels)
+    if not (known := unfavorable | favorable).all():
+        raise ValueError(
+            f"y must hold the design's labels, {listing(design.labels)}; "
+            f"got {listing(column[~known].unique().tolist())}."
         )
+    classes = sorted(design.labels)
+    return Labels(favorable, np.array(classes), classes.index(design.labels[1]))
 
-    def _batch(
-        self, y: Any, sensitive_features: Any, key: Any, secret: Secret, check_unique: bool = False
-    ) -> tuple[Labels, Sample, Ints | None]:
-        """The labels as given; the rows with any privacy noise; the keys, if there are any."""
-        labels = self._read_labels(y)
-        codes = self._read_groups(sensitive_features)
-        check_length("sensitive_features", len(codes), len(labels.favorable))
-        keys = encode_keys(key, len(codes), check_unique=check_unique)
-        favorable = labels.favorable
-        if self.label_epsilon is not None:
-            favorable = favorable ^ noise_mask(keys, self.label_epsilon, secret)
-        sample = Sample(codes, favorable, len(self.groups))
-        return labels, sample, None if self.keyed and key is None else keys
 
-    def _read_labels(self, y: Any) -> Labels:
-        column = label_column(y)
-        unfavorable, favorable = ((column == label).to_numpy(dtype=bool) for label in self.labels)
-        if not (known := unfavorable | favorable).all():
-            raise ValueError(
-                f"y must hold the design's labels, {listing(self.labels)}; "
-                f"got {listing(column[~known].unique().tolist())}."
-            )
-        classes = sorted(self.labels)
-        return Labels(favorable, np.array(classes), classes.index(self.labels[1]))
-
-    def _read_groups(self, sensitive_features: Any) -> Ints:
-        frame = as_frame(sensitive_features, "sensitive_features")
-        if sorted(map(str, frame.columns)) == sorted(self.group_columns):
-            frame = frame.rename(columns=str)[list(self.group_columns)]
-        codes, unseen = known_codes(frame, self.groups, self.missing_group)
-        if unseen:
-            raise ValueError(
-                f"sensitive_features holds a group that the design has not seen: "
-                f"{listing(unseen)}. It knows {listing(self.groups, 12)}. Tune it again."
-            )
-        return codes
+def _read_groups(design: Design, groups: Any) -> Ints:
+    frame = as_frame(groups, "sensitive_features")
+    if sorted(map(str, frame.columns)) == sorted(design.group_columns):
+        frame = frame.rename(columns=str)[list(design.group_columns)]
+    codes, unseen = known_codes(frame, design.groups, design.missing_group)
+    if unseen:
+        raise ValueError(
+            f"The design has not seen the group {listing(unseen)}. It knows "
+            f"{listing(design.groups, 12)}. Tune it again with those rows."
+        )
+    return codes

@@ -104,7 +104,7 @@ def test_a_strategy_by_score_takes_a_column_or_refuses(table):
     design, rows = tuned(table, strategy="ranked"), table.assign(p=table.x1.rank(pct=True))
     expected = design.apply(rows.label, rows.group, key=rows.id, scores=rows.p)
     assert relabelled(rows, design, score="p").label.tolist() == expected.tolist()
-    with pytest.raises(ValueError, match="score is required"):
+    with pytest.raises(ValueError, match="scores is required"):
         relabelled(rows, design)
 
 
@@ -119,7 +119,7 @@ def test_private_labels_are_those_of_pandas_and_drawn_once(table):
 @pytest.mark.parametrize(
     ("cells", "options", "message"),
     [
-        ({"group": "x"}, {}, "has not seen: 'x'"),
+        ({"group": "x"}, {}, "has not seen the group 'x'"),
         ({"group": None}, {}, "missing in 1 of 6,000"),
         ({"label": "maybe"}, {}, "two classes|design's labels"),
         ({}, {"key": None}, "key is required"),

@@ -69,7 +69,7 @@ def test_what_a_batch_lacks_is_named(fit, rows):
     key = np.arange(len(y))
     design = fit(rows, delta=0.05, strategy="ranked", key=key).design_
     for message, arguments, extra in [
-        ("has not seen: 2", (y, groups + 1), {}),
+        ("has not seen the group 2", (y, groups + 1), {}),
         ("design's labels, 0, 1; got 2", (y + 1, groups), {}),
         ("key is required", (y, groups), {}),
         ("scores is required", (y, groups), {"key": key}),

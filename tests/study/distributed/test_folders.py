@@ -167,7 +167,7 @@ def test_drift_comes_from_the_whole_folder(fairrr, rows, design, write, tmp_path
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda t, p: t.assign(group="x").to_parquet(p), "In z.parquet:.*has not seen: 'x'"),
+        (lambda t, p: t.assign(group="x").to_parquet(p), "In z.parquet:.*has not seen the group 'x'"),
         (lambda t, p: t.assign(group=None).to_parquet(p), "group is missing in 5 rows"),
         (lambda t, p: t.assign(label="maybe").to_parquet(p), "new value 'maybe'"),
         (lambda t, p: t.assign(id=1).to_parquet(p), "key must be unique"),

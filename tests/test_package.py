@@ -9,6 +9,7 @@ import fairrr_plugins
 
 PACKAGE = Path(fairrr_plugins.__file__).parent
 LAYERS = {
+    "options": -1,
     "core": 0,
     "estimator": 1,
     **dict.fromkeys(["aif360", "fairlearn", "dask", "audit", "data"], 2),

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from fairrr_plugins.cli.flags import COLUMNS, READING, takes_settings
 from fairrr_plugins.cli.output import tell
 from fairrr_plugins.cli.process import BAD_INPUT
-from fairrr_plugins.study.options import COLUMNS, READING, takes_settings
 from fairrr_plugins.study.settings import Settings
 
 app = typer.Typer(

@@ -1,45 +1,28 @@
 """Everything that decides a study's figures. Importing this loads neither NumPy nor pandas."""
 
-import math
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
-from numbers import Integral, Real
-from os import PathLike, environ, fspath
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from os import PathLike, fspath
 from typing import Any
 
-from fairrr_plugins.data.options import Choice, ReadOptions
+from fairrr_plugins.options import (  # noqa: F401
+    METRICS,
+    MODELS,
+    SECRET_VARIABLE,
+    Choice,
+    ReadOptions,
+    StudyOptions,
+    check_values,
+    parse,
+    refuse_clashes,
+)
+from fairrr_plugins.options.table import OPTIONS
 
-METRICS = {
-    "demographic_parity": "Every group is selected at the same rate.",
-    "equal_opportunity": "Those with a favourable label are selected at the same rate.",
-    "predictive_equality": "Those with an unfavourable label are selected at the same rate.",
-    "equalized_odds": "Equal opportunity and predictive equality at once.",
-}
-STRATEGIES = {
-    "random": "Flip labels at random, as published.",
-    "ranked": "Flip by score, for accuracy.",
-    "boundary": "Flip by score, as few labels as possible.",
-    "weights": "Flip nothing, and weight the rows instead.",
-}
-MODELS = {
-    "logistic": "logistic regression",
-    "boosted": "boosted trees",
-    "forest": "random forest",
-    "neighbors": "nearest neighbours",
-    "svm": "linear SVM",
-    "mlp": "small neural network",
-}
-SEARCHES = ("guided", "bisection")
-MISSING_GROUP = ("error", "ignore", "group")
-SECRET_VARIABLE = "FAIRRR_PRIVACY_KEY"
-
-
-def _environment_secret() -> str | None:
-    return environ.get(SECRET_VARIABLE) or None
+STRATEGIES = OPTIONS["strategy"].rule.choices
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(StudyOptions):
     """The data, the learner and FairRR's options for one experiment.
 
     Parameters
@@ -72,58 +55,17 @@ missing_group, label_epsilon
     True
     """
 
-    data: str = ""
-    read: ReadOptions = field(default_factory=ReadOptions)
-    choice: Choice = field(default_factory=Choice)
-    metric: str = "demographic_parity"
-    delta: float | None = None
-    min_ratio: float | None = None
-    t: float | None = None
-    strategy: str = "random"
-    search: str = "guided"
-    cv: int | str = "auto"
-    threshold: float | None = None
-    selection_rate: float | str | None = None
-    confidence: float | None = None
-    missing_group: str = "error"
-    model: str = "logistic"
-    seed: int = 0
-    test_size: float = 0.2
-    label_epsilon: float | None = None
-    privacy_random_state: str | None = field(default_factory=_environment_secret, repr=False)
-    key: str | None = None
-
     def __post_init__(self) -> None:
-        _check_name("metric", self.metric, METRICS)
-        _check_name("strategy", self.strategy, STRATEGIES)
-        _check_name("search", self.search, SEARCHES)
-        _check_name("missing_group", self.missing_group, MISSING_GROUP)
-        if not isinstance(self.model, str):
-            raise TypeError(
-                "model must be a name or 'package.module:factory', so that the run can be "
-                f"repeated; got a {type(self.model).__name__}."
-            )
-        if ":" not in self.model:
-            _check_name("model", self.model, [*MODELS, "package.module:factory"])
-        if not isinstance(self.seed, Integral) or not 0 <= int(self.seed) < 2**32:
-            raise ValueError(f"seed must be a whole number from 0 to 2^32 - 1; got {self.seed!r}.")
-        if self.privacy_random_state == "":
-            raise ValueError("privacy_random_state must be a secret; got an empty text.")
-        self._check_ranges()
-        given = [name for name in ("delta", "min_ratio", "t") if getattr(self, name) is not None]
-        if len(given) > 1:
-            raise ValueError(f"Set one of delta, min_ratio and t; got {' and '.join(given)}.")
+        check_values({**vars(self.choice), **vars(self)})
 
-    def _check_ranges(self) -> None:
-        _check_range("delta", self.delta, "from 0 to 1", 0, 1, ends=(0, 1))
-        _check_range("min_ratio", self.min_ratio, "above 0 and at most 1", 0, 1, ends=(1,))
-        _check_range("t", self.t, "between -1 and 1", -1, 1)
-        _check_range("label_epsilon", self.label_epsilon, "above 0 and finite", 0, math.inf)
-        for name in ("threshold", "confidence", "test_size"):
-            _check_range(name, getattr(self, name), "between 0 and 1", 0, 1)
-        if self.selection_rate != "original":
-            rule = "between 0 and 1, or 'original'"
-            _check_range("selection_rate", self.selection_rate, rule, 0, 1)
+    def refuse_clashes(self, *uses: str) -> None:
+        """Refuse options that cannot be fitted together, or with `uses`, such as a folder."""
+        refuse_clashes(self.values(), *uses)
+
+    @classmethod
+    def from_texts(cls, data: str, texts: Mapping[str, str | Sequence[str]]) -> "Settings":
+        """Return the settings for options as a user typed them. An empty one is left unset."""
+        return cls.of(data, **{name: parse(name, typed) for name, typed in texts.items() if typed})
 
     @classmethod
     def of(cls, settings: "Settings | str | PathLike[str]", **changes: Any) -> "Settings":
@@ -145,18 +87,6 @@ missing_group, label_epsilon
         choice = {name: _as_chosen(name, value) for name, value in choice.items()}
         return replace(base, read=replace(base.read, **read), choice=replace(base.choice, **choice))
 
-    @property
-    def target_delta(self) -> float | None:
-        """The gap aimed at: 0 when nothing is set, None under `min_ratio` or `t`."""
-        if self.min_ratio is not None or self.t is not None:
-            return None
-        return self.delta or 0.0
-
-    @property
-    def private(self) -> bool:
-        """Whether the labels are noised before anything else reads them."""
-        return self.label_epsilon is not None
-
 
 def _as_chosen(name: str, value: Any) -> Any:
     if name == "cuts":
@@ -166,17 +96,3 @@ def _as_chosen(name: str, value: Any) -> Any:
         return None if value is None else str(value)
     several = isinstance(value, Iterable) and not isinstance(value, str)
     return tuple(map(str, value if several else [value]))
-
-
-def _check_name(name: str, value: str, known: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in known:
-        raise ValueError(f"{name} must be one of {', '.join(known)}; got {value!r}.")
-
-
-def _check_range(
-    name: str, value: Any, rule: str, low: float, high: float, ends: tuple[float, ...] = ()
-) -> None:
-    if value is None:
-        return
-    if not isinstance(value, Real) or not (low < float(value) < high or value in ends):
-        raise ValueError(f"{name} must be a number {rule}; got {value!r}.")

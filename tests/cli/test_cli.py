@@ -122,7 +122,7 @@ def test_datasets_lists_the_catalogue(fairrr):
         ("run loans.csv --label y --sensitive a[/b]", "--favorable"),
         (f"run {COLUMNS} --drop incom", "Did you mean 'income'"),
         (f"run {COLUMNS} --delta nan", "delta must be"),
-        (f"run {COLUMNS} --delta 0.1 --min-ratio 0.8", "delta and min_ratio"),
+        (f"run {COLUMNS} --delta 0.1 --min-ratio 0.8", "--delta 0.1 and --min-ratio 0.8"),
         (f"run {COLUMNS} --metric parity", "metric must be"),
         (f"run {COLUMNS} --cv 1", "--cv must be"),
         (f"run {COLUMNS} --model svm --threshold 0.3", "gives none"),

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fairrr_plugins.study.options import takes_settings
+from fairrr_plugins.cli.flags import takes_settings
 from fairrr_plugins.study.settings import Settings
 
 # Drawing a frame gives up the interpreter lock many times, and by default a busy fit keeps it

@@ -1,0 +1,98 @@
+"""The table of options as Typer flags, for `fairrr` and `fairrr-tui`."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+import typer
+
+from fairrr_plugins.cli.process import BAD_INPUT
+from fairrr_plugins.options import OPTIONS, Option, flag, spelling, table
+from fairrr_plugins.study.settings import Settings
+
+
+def _names(*sections: str) -> tuple[str, ...]:
+    return tuple(name for name, option in OPTIONS.items() if option.section in sections)
+
+
+ALL = _names(*table.SECTIONS)
+COLUMNS = (*_names(table.COLUMNS), "missing_group")
+PRIVACY = _names(table.PRIVACY)
+READING = _names(table.READING)
+
+
+def takes_settings(
+    names: Iterable[str] = ALL, *, data_required: bool = True
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Give a Typer command DATA and the named options in place of its `settings` parameter.
+
+    While the command runs, messages name options by their flags.
+    """
+    chosen = set(names)
+    flags = [_flag_parameter(OPTIONS[name]) for name in ALL if name in chosen]
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def wrapper(data: str, **given: Any) -> Any:
+            with spelling("command"):
+                settings = _settings(data, {each.name: given.pop(each.name) for each in flags})
+                return command(settings=settings, **given)
+
+        merged = []
+        for name, own in inspect.signature(command).parameters.items():
+            added = [_data_parameter(data_required), *flags]
+            merged += added if name == "settings" else [own.replace(kind=own.KEYWORD_ONLY)]
+        wrapper.__signature__ = inspect.Signature(merged)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in merged}
+        return wrapper
+
+    return decorate
+
+
+def _settings(data: str, texts: dict[str, Any]) -> Settings:
+    try:
+        if texts.get("privacy_random_state") and texts.get("label_epsilon", "") is None:
+            raise ValueError(
+                "--privacy-random-state makes nothing private without --label-epsilon."
+            )
+        # In a list, an empty text is judged by its rule: an unset shell variable is no default.
+        lists = {
+            name: [typed] if isinstance(typed, str) else typed for name, typed in texts.items()
+        }
+        return Settings.from_texts(data, lists)
+    except ValueError as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(BAD_INPUT) from error
+
+
+def _data_parameter(required: bool) -> inspect.Parameter:
+    argument = typer.Argument(
+        metavar="DATA", help="A catalogue name, such as adult, or a file.", show_default=False
+    )
+    return _parameter("data", Annotated[str, argument], inspect.Parameter.empty if required else "")
+
+
+def _flag_parameter(option: Option) -> inspect.Parameter:
+    rule, default = option.rule, option.blank or option.default
+    sentences = [
+        option.help,
+        f"One of {', '.join(rule.choices)}." * bool(rule.choices),
+        "Repeatable." * bool(rule.gather),
+        f"Default: {default}." * (default not in (None, ())),
+    ]
+    described = typer.Option(
+        flag(option.name),
+        metavar=rule.placeholder,
+        help=" ".join(filter(None, sentences)),
+        rich_help_panel=option.section,
+        show_default=False,
+    )
+    kind: Any = list[str] if rule.gather else str
+    return _parameter(option.name, Annotated[kind | None, described], None)
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )

@@ -1,0 +1,67 @@
+"""The metrics, strategies and learners by name, with what can be said of them without NumPy."""
+
+from dataclasses import dataclass
+
+METRICS = {
+    "demographic_parity": "Every group is selected at the same rate.",
+    "equal_opportunity": "Those with a favourable label are selected at the same rate.",
+    "predictive_equality": "Those with an unfavourable label are selected at the same rate.",
+    "equalized_odds": "Equal opportunity and predictive equality at once.",
+}
+MODELS = {
+    "logistic": "logistic regression",
+    "boosted": "boosted trees",
+    "forest": "random forest",
+    "neighbors": "nearest neighbours",
+    "svm": "linear SVM",
+    "mlp": "small neural network",
+}
+SEARCHES = {
+    "guided": "Fit once, plan the flips, and refine them in a few more fits.",
+    "bisection": "Halve the range of t at each fit, as published.",
+}
+MISSING_GROUP = {
+    "error": "Stop and say so.",
+    "ignore": "Train on them, but never flip or measure them.",
+    "group": "Treat them as a group of their own.",
+}
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """What a strategy needs and gives. `core.strategies` holds its mathematics."""
+
+    name: str
+    description: str
+    needs_scores: bool = False  # It picks rows by the unmitigated learner's score.
+    needs_features: bool = False  # It reads each row's features, through a teacher.
+    gives_weights: bool = False  # The learner must take sample_weight.
+    published: bool = False  # The paper's t and its bisection cover it.
+
+    @property
+    def portable(self) -> bool:
+        """Whether a saved design can apply it to a later batch, which brings no features."""
+        return not self.needs_features
+
+
+STRATEGIES = {
+    strategy.name: strategy
+    for strategy in (
+        Strategy("random", "Flip labels at random, as published.", published=True),
+        Strategy("ranked", "Flip by score, for accuracy.", needs_scores=True),
+        Strategy("boundary", "Flip by score, as few labels as possible.", needs_scores=True),
+        Strategy("weights", "Flip nothing, and weight the rows instead.", gives_weights=True),
+        Strategy(
+            "distilled",
+            "Train on a fair teacher's decisions, which any flexible learner can copy.",
+            needs_features=True,
+        ),
+        Strategy(
+            "proxy_weights",
+            "Weight the rows by their likely group, for a learner that cannot see it.",
+            needs_features=True,
+            gives_weights=True,
+        ),
+        Strategy("auto", "Pick the strategy that suits the learner.", needs_features=True),
+    )
+}

@@ -1,0 +1,144 @@
+"""The kinds of value that options take: what is valid, and the way from and to typed text."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+from fairrr_plugins.options.choices import MODELS
+
+
+class OptionError(ValueError, TypeError):
+    """A bad value, or options that cannot go together. `options` names those at fault."""
+
+    def __init__(self, message: str, options: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.options = options
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`says` completes "must be". With `gather` it takes several texts, and joins them."""
+
+    says: str
+    holds: Callable[[Any], bool]
+    placeholder: str
+    read: Callable[[str], Any] = str
+    write: Callable[[Any], str] = str
+    gather: Callable[[list[Any]], Any] | None = None
+    choices: Mapping[str, str] = field(default_factory=dict)  # Each value's meaning, for a menu.
+
+    def refusal(self, name: str, got: str) -> str:
+        """The rule, and then what was received."""
+        return f"{name} must be {self.says}; got {got}."
+
+
+def _word(text: str) -> str:
+    return text.strip().casefold().replace("-", "_")
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        percent = text.strip().endswith("%")
+        return float(Decimal(text.strip()[:-1]) / 100 if percent else text)
+    except (ValueError, ArithmeticError):
+        return _word(text)
+
+
+def _whole_or_word(text: str) -> int | str:
+    return int(text) if text.strip().isdecimal() else _word(text)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _is_whole(value: Any, least: int) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+
+
+def number(bounds: str, within: Callable[[float], bool], placeholder: str, word: str = "") -> Rule:
+    """A number, typed as 0.05 or as 5%; or else `word`."""
+
+    def holds(value: Any) -> bool:
+        if isinstance(value, str):
+            return bool(word) and value == word
+        return _is_number(value) and within(value)
+
+    says = f"a number {bounds}" + f", or {word!r}" * bool(word)
+    return Rule(says, holds, placeholder, _number_or_word)
+
+
+def one_of(choices: Mapping[str, str], placeholder: str = "NAME") -> Rule:
+    """A name among `choices`."""
+
+    def holds(value: Any) -> bool:
+        return isinstance(value, str) and value in choices
+
+    return Rule(f"one of {', '.join(choices)}", holds, placeholder, _word, choices=choices)
+
+
+def text(placeholder: str) -> Rule:
+    """A column, a value or a name, which only the table can judge."""
+    return Rule("text", lambda value: True, placeholder)
+
+
+def texts(placeholder: str) -> Rule:
+    """Any number of them."""
+    return Rule("text", lambda value: True, placeholder, gather=tuple)
+
+
+def _read_cut(typed: str) -> tuple[str, float]:
+    column, _, value = typed.rpartition("=")
+    return column.strip(), float(value)
+
+
+def _is_cv(value: Any) -> bool:
+    if isinstance(value, str):
+        return value in ("auto", "in_sample")
+    splits = hasattr(value, "split") or isinstance(value, Iterable)
+    return value is None or splits or _is_whole(value, 2)
+
+
+SEED = Rule(
+    "a whole number from 0 to 2**32 - 1",
+    lambda value: _is_whole(value, 0) and value < 2**32,
+    "N",
+    _whole_or_word,
+)
+CV = Rule(
+    "auto, in_sample, at least 2 folds, or in Python a splitter or a list of splits",
+    _is_cv,
+    "FOLDS",
+    _whole_or_word,
+)
+MODEL = Rule(
+    f"one of {', '.join(MODELS)}, or package.module:factory",
+    lambda value: isinstance(value, str) and (value in MODELS or ":" in value),
+    "NAME",
+    choices=MODELS,
+)
+CUTS = Rule(
+    "COLUMN=NUMBER, such as age=25",
+    lambda cuts: all(column != "" and math.isfinite(value) for column, value in cuts),
+    "COL=VALUE",
+    _read_cut,
+    lambda cut: f"{cut[0]}={cut[1]!r}",
+    gather=tuple,
+)
+HEADER = Rule(
+    "a row number counted from 1, or none",
+    lambda value: value in ("auto", None) or _is_whole(value, 1),
+    "N|none",
+    lambda typed: None if _word(typed) == "none" else _whole_or_word(typed),
+    lambda value: "none" if value is None else str(value),
+)
+DECIMAL_MARK = Rule("'.' or ','", lambda value: value in (".", ","), "CHAR")
+SECRET = Rule(
+    "a secret integer, text or bytes, and not empty",
+    lambda value: isinstance(value, Integral) or (isinstance(value, str | bytes) and bool(value)),
+    "SECRET",
+)
+FUNCTION = Rule("a function", callable, "")

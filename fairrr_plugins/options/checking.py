@@ -106,7 +106,11 @@ _CLASHES: tuple[tuple[list[_Side], list[_Side], str], ...] = (
         [_set(SAVED_DESIGN), _set(FOLDER)],
         "it reads each row's features, and a design has only labels and groups to go by",
     ),
-    ([_set("confidence")], [_set(FOLDER)], "every row is measured there, and none is set aside"),
+    (
+        [_set("confidence"), _set("person")],
+        [_set(FOLDER)],
+        "every row is measured there, and none is set aside",
+    ),
 )
 
 

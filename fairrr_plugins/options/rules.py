@@ -141,4 +141,5 @@ SECRET = Rule(
     lambda value: isinstance(value, Integral) or (isinstance(value, str | bytes) and bool(value)),
     "SECRET",
 )
+SWITCH = Rule("True or False", lambda value: value in (True, False), "")
 FUNCTION = Rule("a function", callable, "")

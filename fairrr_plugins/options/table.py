@@ -247,6 +247,15 @@ class StudyOptions:
         "A column that is unique per row, so that a row flips alike in any batch.",
         blank="row position",
     )
+    person: str | None = _option(
+        None,
+        text("COL"),
+        ROWS,
+        "Person column",
+        "Rows with one value here are one person: they stay together, and count once as evidence.",
+        blank="one row each",
+        keyword="groups",
+    )
 
     def values(self) -> dict[str, Any]:
         """Every option by name, the column and reading options among them, but not the secret."""
@@ -307,6 +316,7 @@ class EstimatorOptions:
     pos_label: Any = None
     callback: Callable[[Any], object] | None = _option(None, rules.FUNCTION)
     random_state: Any = None
+    weighted_rates: bool = _option(True, rules.SWITCH)
 
 
 def _entries() -> dict[str, Option]:

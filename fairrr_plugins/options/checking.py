@@ -87,6 +87,8 @@ _CLASHES: tuple[tuple[list[_Side], list[_Side], str], ...] = (
         [_BISECTION, _set("t")],
         [
             _set("selection_rate"),
+            _set("reference"),
+            _is("combine", "separate"),
             _strategy(lambda strategy: not strategy.published),
             _is("metric", "equalized_odds"),
         ],
@@ -105,6 +107,11 @@ _CLASHES: tuple[tuple[list[_Side], list[_Side], str], ...] = (
         [_strategy(lambda strategy: not strategy.portable)],
         [_set(SAVED_DESIGN), _set(FOLDER)],
         "it reads each row's features, and a design has only labels and groups to go by",
+    ),
+    (
+        [_is("combine", "separate")],
+        [_set(SAVED_DESIGN), _set(FOLDER)],
+        "a design has one flip rate for each group and label, and a row may be in one group only",
     ),
     (
         [_set("confidence"), _set("person")],

@@ -20,6 +20,10 @@ SEARCHES = {
     "guided": "Fit once, plan the flips, and refine them in a few more fits.",
     "bisection": "Halve the range of t at each fit, as published.",
 }
+COMBINATIONS = {
+    "crossed": "Each combination of their values is a group.",
+    "separate": "The target holds for each column on its own.",
+}
 MISSING_GROUP = {
     "error": "Stop and say so.",
     "ignore": "Train on them, but never flip or measure them.",

@@ -95,6 +95,21 @@ def _read_cut(typed: str) -> tuple[str, float]:
     return column.strip(), float(value)
 
 
+def _read_reference(typed: str) -> str | tuple[str, str]:
+    column, equals, value = typed.partition("=")
+    # A group that a cut made has a name such as "<= 25".
+    named = equals and column.strip() and not column.endswith(("<", ">"))
+    return (column.strip(), value.strip()) if named else typed
+
+
+def _gather_references(items: list[Any]) -> Any:
+    if len(items) == 1 and isinstance(items[0], str):
+        return items[0]
+    if any(isinstance(item, str) for item in items) or len(dict(items)) < len(items):
+        raise ValueError("Several references must each name another column.")
+    return tuple(items)
+
+
 def _is_cv(value: Any) -> bool:
     if isinstance(value, str):
         return value in ("auto", "in_sample")
@@ -127,6 +142,16 @@ CUTS = Rule(
     _read_cut,
     lambda cut: f"{cut[0]}={cut[1]!r}",
     gather=tuple,
+)
+REFERENCE = Rule(
+    "one group, or one for each column, as in race=White",
+    lambda value: (
+        not isinstance(value, list | set) and (not isinstance(value, Mapping) or bool(value))
+    ),
+    "[COL=]VALUE",
+    _read_reference,
+    lambda item: "=".join(map(str, item)) if isinstance(item, tuple) else str(item),
+    gather=_gather_references,
 )
 HEADER = Rule(
     "a row number counted from 1, or none",

@@ -6,7 +6,13 @@ from os import environ
 from typing import Any, Literal
 
 from fairrr_plugins.options import rules
-from fairrr_plugins.options.choices import METRICS, MISSING_GROUP, SEARCHES, STRATEGIES
+from fairrr_plugins.options.choices import (
+    COMBINATIONS,
+    METRICS,
+    MISSING_GROUP,
+    SEARCHES,
+    STRATEGIES,
+)
 from fairrr_plugins.options.rules import Rule, number, one_of, text, texts
 
 SECRET_VARIABLE = "FAIRRR_PRIVACY_KEY"
@@ -256,6 +262,21 @@ class StudyOptions:
         blank="one row each",
         keyword="groups",
     )
+    reference: str | tuple[tuple[str, str], ...] | None = _option(
+        None,
+        rules.REFERENCE,
+        TARGET,
+        "Reference group",
+        "The group that no other may fall too far below: a value, or COLUMN=VALUE for each column.",
+        blank="every pair is compared",
+    )
+    combine: str = _option(
+        "crossed",
+        one_of(COMBINATIONS, "RULE"),
+        TARGET,
+        "Several groups",
+        "How several group columns count.",
+    )
 
     def values(self) -> dict[str, Any]:
         """Every option by name, the column and reading options among them, but not the secret."""
@@ -281,6 +302,8 @@ class StudyOptions:
         """The keywords for `FairRR`. `confidence` and the secret are left to the caller."""
         known = {each.name for each in fields(EstimatorOptions)}
         changed = {name: value for name, value in self.changed().items() if name in known}
+        if isinstance(self.reference, tuple):
+            changed["reference"] = dict(self.reference)
         return {"constraints": self.metric, **changed, "random_state": self.seed}
 
     @property
@@ -316,6 +339,8 @@ class EstimatorOptions:
     pos_label: Any = None
     callback: Callable[[Any], object] | None = _option(None, rules.FUNCTION)
     random_state: Any = None
+    reference: Any = StudyOptions.reference
+    combine: str = StudyOptions.combine
     weighted_rates: bool = _option(True, rules.SWITCH)
 
 

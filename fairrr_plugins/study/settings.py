@@ -45,8 +45,10 @@ class Settings(StudyOptions):
     privacy_random_state : str, optional
         The secret behind `label_epsilon`'s noise. It is never printed or exported. The default
         is the variable `FAIRRR_PRIVACY_KEY`, or else one drawn for the life of the process.
+    person : str, optional
+        A column that says whose row it is, as `groups` does in `fit`. It is no feature.
     delta, min_ratio, t, strategy, search, cv, threshold, selection_rate, confidence, \
-missing_group, label_epsilon
+missing_group, label_epsilon, reference, combine
         As in `FairRRClassifier`.
 
     Examples
@@ -57,6 +59,12 @@ missing_group, label_epsilon
 
     def __post_init__(self) -> None:
         check_values({**vars(self.choice), **vars(self)})
+        # As text, like every value that names a group, and in a form that can be hashed.
+        if isinstance(self.reference, Mapping | tuple):
+            pairs = dict(self.reference).items()
+            object.__setattr__(self, "reference", tuple((str(k), str(v)) for k, v in pairs))
+        elif self.reference is not None:
+            object.__setattr__(self, "reference", str(self.reference))
 
     def refuse_clashes(self, *uses: str) -> None:
         """Refuse options that cannot be fitted together, or with `uses`, such as a folder."""

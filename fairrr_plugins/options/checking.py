@@ -94,6 +94,7 @@ _CLASHES: tuple[tuple[list[_Side], list[_Side], str], ...] = (
         ],
         "the published method does not cover it; use the default search",
     ),
+    ([_set("test")], [_set("time")], "each says which rows the figures come from"),
     ([_BISECTION], [_FOLDS], "the published method measures on its own rows"),
     ([_set("confidence")], [_set("t")], "there is no bound to certify; give a gap or a ratio"),
     (
@@ -114,7 +115,7 @@ _CLASHES: tuple[tuple[list[_Side], list[_Side], str], ...] = (
         "a design has one flip rate for each group and label, and a row may be in one group only",
     ),
     (
-        [_set("confidence"), _set("person")],
+        [_set("confidence"), _set("person"), _set("test"), _set("time")],
         [_set(FOLDER)],
         "every row is measured there, and none is set aside",
     ),

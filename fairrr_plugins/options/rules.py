@@ -123,6 +123,7 @@ SEED = Rule(
     "N",
     _whole_or_word,
 )
+COUNT = Rule("a whole number from 1", lambda value: _is_whole(value, 1), "N", _whole_or_word)
 CV = Rule(
     "auto, in_sample, at least 2 folds, or in Python a splitter or a list of splits",
     _is_cv,

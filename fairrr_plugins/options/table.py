@@ -92,7 +92,8 @@ class Choice:
     """The label, its favourable values, the group columns and the columns to leave out.
 
     Each of `cuts` splits a numeric group column into `<= value` and `> value`.
-    `privileged` names one group, and all other rows form the second.
+    `privileged` names one group, and all other rows form the second. `only` names the groups to
+    measure, and `merge_below` pools those with fewer rows.
     """
 
     label: str | None = _option(
@@ -112,6 +113,16 @@ class Choice:
     )
     privileged: str | None = _option(
         None, text("VALUE"), COLUMNS, "One against all", "Compare this group with all other rows."
+    )
+    only: tuple[str, ...] = _option(
+        (),
+        texts("VALUE"),
+        COLUMNS,
+        "Only these groups",
+        "A group to measure, leaving out the rest.",
+    )
+    merge_below: int | None = _option(
+        None, rules.COUNT, COLUMNS, "Merge groups below", "Pool the groups of fewer rows into one."
     )
 
 
@@ -277,6 +288,22 @@ class StudyOptions:
         "Several groups",
         "How several group columns count.",
     )
+    test: str | None = _option(
+        None,
+        text("FILE"),
+        ROWS,
+        "Test table",
+        "A later table with the same columns, on which the figures are measured.",
+        blank="held-out rows",
+    )
+    time: str | None = _option(
+        None,
+        text("COL"),
+        ROWS,
+        "Time column",
+        "A column of dates or numbers: the latest rows are the ones held out.",
+        blank="random rows",
+    )
 
     def values(self) -> dict[str, Any]:
         """Every option by name, the column and reading options among them, but not the secret."""
@@ -302,6 +329,8 @@ class StudyOptions:
         """The keywords for `FairRR`. `confidence` and the secret are left to the caller."""
         known = {each.name for each in fields(EstimatorOptions)}
         changed = {name: value for name, value in self.changed().items() if name in known}
+        if self.choice.only:
+            changed["missing_group"] = self.missing_rule
         if isinstance(self.reference, tuple):
             changed["reference"] = dict(self.reference)
         return {"constraints": self.metric, **changed, "random_state": self.seed}
@@ -312,6 +341,11 @@ class StudyOptions:
         if self.min_ratio is not None or self.t is not None:
             return None
         return self.delta or 0.0
+
+    @property
+    def missing_rule(self) -> str:
+        """`missing_group` as it applies: under `only`, the other rows have no group by design."""
+        return "ignore" if self.choice.only else self.missing_group
 
     @property
     def private(self) -> bool:

@@ -14,9 +14,7 @@ FORMAT_VERSION = 1
 
 def settings_record(settings: Settings) -> dict[str, Any]:
     """The settings, flat."""
-    record = asdict(settings)
-    del record["privacy_random_state"]
-    return {"data": record.pop("data"), **record.pop("choice"), **record.pop("read"), **record}
+    return {"data": settings.data, **settings.values()}
 
 
 def result_record(result: Result) -> dict[str, Any]:

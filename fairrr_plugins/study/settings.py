@@ -1,7 +1,7 @@
 """Everything that decides a study's figures. Importing this loads neither NumPy nor pandas."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike, fspath
 from typing import Any
 
@@ -10,6 +10,7 @@ from fairrr_plugins.options import (  # noqa: F401
     MODELS,
     SECRET_VARIABLE,
     Choice,
+    OptionError,
     ReadOptions,
     StudyOptions,
     check_values,
@@ -19,6 +20,23 @@ from fairrr_plugins.options import (  # noqa: F401
 from fairrr_plugins.options.table import OPTIONS
 
 STRATEGIES = OPTIONS["strategy"].rule.choices
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """What a user passed from memory. Two are equal only if they are one."""
+
+    data: Any = None
+    test: Any = None
+    model: Any = None
+    fit_params: Mapping[str, Any] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        given = (self.data, self.test, self.model)
+        return any(each is not None for each in given) or bool(self.fit_params)
+
+
+_NO_OBJECTS = Objects()
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,10 @@ class Settings(StudyOptions):
         is the variable `FAIRRR_PRIVACY_KEY`, or else one drawn for the life of the process.
     person : str, optional
         A column that says whose row it is, as `groups` does in `fit`. It is no feature.
+    test, time : str, optional
+        Measure on this later table, or on the rows that are latest by this column.
+    objects : Objects
+        The frames, the estimator and the fit parameters that `Settings.of` was given.
     delta, min_ratio, t, strategy, search, cv, threshold, selection_rate, confidence, \
 missing_group, label_epsilon, reference, combine
         As in `FairRRClassifier`.
@@ -56,6 +78,8 @@ missing_group, label_epsilon, reference, combine
     >>> Settings("adult", min_ratio=0.8).target_delta is None
     True
     """
+
+    objects: Objects = field(default=_NO_OBJECTS, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_values({**vars(self.choice), **vars(self)})
@@ -76,17 +100,16 @@ missing_group, label_epsilon, reference, combine
         return cls.of(data, **{name: parse(name, typed) for name, typed in texts.items() if typed})
 
     @classmethod
-    def of(cls, settings: "Settings | str | PathLike[str]", **changes: Any) -> "Settings":
+    def of(cls, settings: Any, **changes: Any) -> "Settings":
         """Return the settings, or the defaults for some data, with `changes` made.
 
-        Those may also be the column and reading options of `load_dataset`, such as `label`.
+        Those may also be the column and reading options of `load_dataset`, such as `label`, and
+        `fit_params`. The data and `test` may be pandas or polars frames, and `model` an estimator.
         """
-        if not isinstance(settings, Settings | str | PathLike):
-            raise TypeError(
-                "settings must be Settings, a catalogue name or a path; "
-                f"got {type(settings).__name__}. For a table in memory use FairRRClassifier."
-            )
-        base = settings if isinstance(settings, Settings) else cls(fspath(settings))
+        base = settings if isinstance(settings, Settings) else cls()
+        if base is not settings:
+            changes = {"data": settings, **changes}
+        changes = _with_objects(base.objects, changes)
         read, choice = (
             {each.name: changes.pop(each.name) for each in fields(part) if each.name in changes}
             for part in (ReadOptions, Choice)
@@ -96,10 +119,38 @@ missing_group, label_epsilon, reference, combine
         return replace(base, read=replace(base.read, **read), choice=replace(base.choice, **choice))
 
 
+def _with_objects(objects: Objects, changes: dict[str, Any]) -> dict[str, Any]:
+    """`changes` with each object put aside, and its name in its place."""
+    held = {"fit_params": changes.pop("fit_params") or {}} if "fit_params" in changes else {}
+    for name in changes.keys() & {"data", "test", "model"}:
+        value, held[name] = changes[name], None
+        if isinstance(value, str | PathLike):
+            changes[name] = fspath(value)
+        elif value is not None or name != "test":
+            changes[name], held[name] = _object_name(name, value), value
+    if held:
+        changes["objects"] = replace(objects, **held) or _NO_OBJECTS
+    return changes
+
+
+def _object_name(name: str, value: Any) -> str:
+    kind = type(value)
+    if name == "model" and hasattr(value, "fit") and not isinstance(value, type):
+        return f"{kind.__module__}:{kind.__name__}"
+    if name != "model" and hasattr(kind, "columns") and hasattr(kind, "dtypes"):
+        return "DataFrame"
+    wanted = (
+        "an instance of a classifier" if name == "model" else "a path or a pandas or polars frame"
+    )
+    raise OptionError(f"{name} must be a name, or {wanted}; got {kind.__name__}.", (name,))
+
+
 def _as_chosen(name: str, value: Any) -> Any:
     if name == "cuts":
         pairs = value.items() if isinstance(value, Mapping) else value
         return tuple((column, float(cut)) for column, cut in pairs)
+    if name == "merge_below":
+        return value
     if name in ("label", "privileged"):
         return None if value is None else str(value)
     several = isinstance(value, Iterable) and not isinstance(value, str)

@@ -43,8 +43,7 @@ async def idle(user):
 @pytest.mark.parametrize("settings", [Settings("adult"), UNUSUAL])
 def test_the_forms_hold_every_setting(settings):
     blank = Settings(settings.data, choice=settings.choice)
-    filled = fields.read_settings(blank, fields.settings_texts(settings))
-    assert fields.read_layout(filled, fields.layout_texts(settings)) == settings
+    assert fields.read_settings(blank, fields.settings_texts(settings)) == settings
 
 
 def test_hiding_and_showing_the_group_leaves_other_dropped_columns():
@@ -82,9 +81,9 @@ def test_a_long_stage_leaves_room_for_the_way_to_cancel():
 async def test_a_bad_value_is_named_and_a_good_one_runs(start, settings):
     async with start(settings) as user:
         await user.presses("s", "x", "enter")
-        await user.sees("must be a number; got 'x'")
+        await user.sees("from 0 to 1; got 'x'")
         await user.presses("down", "8", "enter")
-        await user.sees("at most 1; got 8")
+        await user.sees("at most 1; got '8'")
         await user.presses("left", "full_stop")
         user.app.screen.query_one("Form").go_to("sight")
         await user.presses("right", "enter")

@@ -42,10 +42,10 @@ class FormDialog(Popup[Settings]):
     @on(Form.Touched)
     def _explain(self, event: Form.Touched) -> None:
         field = event.field
-        meaning = field.choices.get(self._form.texts[field.name], "")
+        meaning = field.rule.choices.get(self._form.texts[field.name], "")
         parts = [text.plain(f"{field.help} {meaning}".strip())]
-        if field.choices:
-            names = " · ".join(name.replace("_", " ") for name in field.choices)
+        if field.rule.choices:
+            names = " · ".join(name.replace("_", " ") for name in field.rule.choices)
             parts.append(Content.styled(names, "dim"))
         self._explanation.update(text.lines(parts), layout=False)
 
@@ -61,11 +61,13 @@ class FormDialog(Popup[Settings]):
 def settings_dialog(settings: Settings) -> FormDialog:
     """Every option of a run."""
     sections = list(fields.SETTINGS.items())
-    form = Form([dict(sections[:2]), dict(sections[2:])], fields.settings_texts(settings), "delta")
+    form = Form(
+        [dict(sections[::2]), dict(sections[1::2])], fields.settings_texts(settings), "delta"
+    )
     return FormDialog("Settings", form, lambda texts: fields.read_settings(settings, texts))
 
 
 def layout_dialog(settings: Settings) -> FormDialog:
     """How to read a file whose layout could not be worked out."""
-    form = Form([{"Leave empty to detect": fields.LAYOUT}], fields.layout_texts(settings), "sep")
-    return FormDialog("File layout", form, lambda texts: fields.read_layout(settings, texts))
+    form = Form([{"Leave empty to detect": fields.LAYOUT}], fields.settings_texts(settings), "sep")
+    return FormDialog("File layout", form, lambda texts: fields.read_settings(settings, texts))

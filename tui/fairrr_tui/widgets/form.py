@@ -17,10 +17,10 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input
 
-from fairrr_tui.fields import Field
+from fairrr_plugins.options import Option as Field
 from fairrr_tui.text import lines, one_line, plain
 
-LABEL, VALUE, COLUMN = 16, 21, 38  # Widths: two columns fill a dialog on 80 cells.
+LABEL, VALUE, COLUMN = 17, 20, 38  # Widths: two columns fill a dialog on 80 cells.
 Sections = Mapping[str, Sequence[Field]]
 
 
@@ -66,12 +66,12 @@ class Form(Widget, can_focus=True):
         """Put the cursor on a field."""
         field, x, y = self._places[name]
         self._field, box = field, self._box
-        box.display = not field.choices
+        box.display = not field.rule.choices
         box.styles.offset = (x * COLUMN + LABEL, y)
         with box.prevent(Input.Changed):
             box.password, box.placeholder, box.value = field.secret, field.blank, self.texts[name]
         box.select_all()
-        self.screen.set_focus(self if field.choices else box)
+        self.screen.set_focus(self if field.rule.choices else box)
         self._touch()
 
     def action_move(self, step: int) -> None:
@@ -79,13 +79,13 @@ class Form(Widget, can_focus=True):
         self.go_to(names[(names.index(self._field.name) + step) % len(names)])
 
     def action_cycle(self, step: int) -> None:
-        if values := list(self._field.choices):
+        if values := list(self._field.rule.choices):
             place = values.index(self.texts[self._field.name])
             self._set(values[(place + step) % len(values)])
 
     @on(Input.Changed)
     def _typed(self) -> None:
-        if not self._field.choices and self._box.value != self.texts[self._field.name]:
+        if not self._field.rule.choices and self._box.value != self.texts[self._field.name]:
             self._set(self._box.value)
 
     def on_click(self, event: events.Click) -> None:
@@ -108,7 +108,7 @@ class Form(Widget, can_focus=True):
 
     def _set(self, text: str) -> None:
         self.texts[self._field.name] = text
-        self.texts.update(dict.fromkeys(self._field.clears if text else (), ""))
+        self.texts.update(dict.fromkeys(self._field.excludes if text else (), ""))
         self._touch()
 
     def _touch(self) -> None:
@@ -119,7 +119,7 @@ class Form(Widget, can_focus=True):
         if isinstance(entry, str):
             return Content.styled(entry, "bold $text-primary")
         text = one_line(self.texts[entry.name])
-        if entry.choices:
+        if entry.rule.choices:
             name = text.replace("_", " ").center(VALUE - 2)
             value = Content.assemble(("‹", "$text-accent"), name, ("›", "$text-accent"))
         elif text:

@@ -16,7 +16,14 @@ MISSING_MARKS = frozenset(
 )
 # What word processors and typesetting put for a minus.
 DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
+# What pandas holds text in: `str` from version 3, and `object` before.
+TEXT = pd.Index([""]).dtype
 _MOST_CATEGORIES = 1_000
+
+
+def is_text(column: pd.Series) -> bool:
+    """Whether a table's column holds text."""
+    return column.dtype == object or isinstance(column.dtype, pd.StringDtype)
 
 
 def spell(value: object) -> str:
@@ -66,17 +73,22 @@ def usual_words(column: pd.Series) -> dict[str, str]:
         form: _commonest(forms)
         for key, forms in spellings(column).items()
         for form in forms
-        if form != _commonest(forms) and re.search(r"[^\W\d]{2}", key)
+        if form != _commonest(forms) and is_word(key)
     }
+
+
+def is_word(text: str) -> bool:
+    """Whether `text` has two letters in a row, and so is more than a code."""
+    return bool(re.search(r"[^\W\d]{2}", text))
 
 
 def _commonest(forms: Counter[str]) -> str:
     return min(forms, key=lambda form: (-forms[form], form))
 
 
-def map_values(column: pd.Series, convert: Callable[[Any], Any], dtype: Any) -> pd.Series:
+def map_values(column: pd.Series, convert: Callable[[Any], Any], dtype: Any = TEXT) -> pd.Series:
     """Convert each distinct value once. Missing and blank cells stay missing."""
     codes, distinct = pd.factorize(column)
-    converted = [convert(value) if spell(value) else None for value in distinct]
-    values = pd.array([*converted, None], dtype=dtype).take(codes)
+    converted = [convert(value) if spell(value) else np.nan for value in distinct]
+    values = pd.Series([*converted, np.nan], dtype=dtype).array.take(codes)
     return pd.Series(values, index=column.index, name=column.name, dtype=dtype)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.notices import Cancelled
-from fairrr_plugins.data.prepare.dataset import prepare_extra
+from fairrr_plugins.data.prepare.dataset import prepare_test
 from fairrr_plugins.data.source import open_source
 from fairrr_plugins.methods.registry import DEFAULT_METHODS, METHODS, resolve_methods
 from fairrr_plugins.methods.trainers import TRAINERS, Rows, Task
@@ -185,7 +185,7 @@ def _constant_accuracy(sample: Sample, settings: Settings) -> float:
 
 def _second_table(extra: str | Path, sample: Sample) -> Rows:
     try:
-        dataset = prepare_extra(open_source(str(extra)), sample.dataset)
+        dataset = prepare_test(open_source(str(extra)), sample.dataset)
     except ValueError as error:
         raise ValueError(f"The second table (extra) cannot be used. {error}") from error
     return Rows(dataset.X, dataset.y, dataset.sensitive_features)

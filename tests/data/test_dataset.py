@@ -196,7 +196,7 @@ def test_a_batch_is_coded_like_its_table_though_a_class_and_a_group_are_absent(l
     with pytest.raises(ValueError, match="new value 'maybe'"):
         coding.labels(part.assign(approved="maybe"))
     with pytest.raises(ValueError, match="format_version"):
-        Coding.from_dict(coding.to_dict() | {"format_version": 2})
+        Coding.from_dict(coding.to_dict() | {"format_version": 3})
 
 
 def test_distinct_rows_with_counts_give_the_same_coding(loans, choice):

@@ -10,17 +10,21 @@ from fairrr_plugins.data.options import Choice
 
 
 def resolve_choice(
-    choice: Choice, columns: Iterable[str], defaults: Choice | None = None
+    choice: Choice,
+    columns: Iterable[str],
+    defaults: Choice | None = None,
+    *,
+    need_label: bool = True,
 ) -> Choice:
     """`choice` with the defaults filled in and every column under its own name."""
     known, defaults = list(columns), defaults or Choice()
     choice = _with_default_groups(choice, defaults)
     name = choice.label or defaults.label
-    if not name:
+    if not name and (need_label or choice.favorable):
         raise ValueError(
             f"Name the label column with --label. The columns are {listed(known, 25)}."
         )
-    label = find_column(name, known, "--label")
+    label = find_column(name, known, "--label") if name else None
     sensitive = _find_all(choice.sensitive, known, "--sensitive")
     drop = _find_all(choice.drop, known, "--drop")
     cuts = tuple(sorted({_cut(cut, known) for cut in choice.cuts}))
@@ -36,7 +40,9 @@ def resolve_choice(
             raise ValueError(f"--cut splits a group column, so {column!r} needs --sensitive too.")
     drop = tuple(dict.fromkeys(name for name in (*defaults.drop, *drop) if name != label))
     favorable = choice.favorable or (defaults.favorable if label == defaults.label else ())
-    return Choice(label, tuple(favorable), sensitive, drop, cuts, choice.privileged)
+    return replace(
+        choice, label=label, favorable=tuple(favorable), sensitive=sensitive, drop=drop, cuts=cuts
+    )
 
 
 def _with_default_groups(choice: Choice, defaults: Choice) -> Choice:
@@ -45,7 +51,8 @@ def _with_default_groups(choice: Choice, defaults: Choice) -> Choice:
         return choice
     if choice.cuts:
         return replace(choice, sensitive=tuple(cut[0] for cut in choice.cuts))
-    privileged = defaults.privileged if choice.privileged is None else choice.privileged
+    regrouped = choice.privileged is not None or choice.only or choice.merge_below
+    privileged = choice.privileged if regrouped else defaults.privileged
     return replace(choice, sensitive=defaults.sensitive, cuts=defaults.cuts, privileged=privileged)
 
 

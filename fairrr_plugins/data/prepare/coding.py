@@ -14,11 +14,21 @@ from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.header import looks_numeric
 from fairrr_plugins.data.names import find_column, listed, suggestion
 from fairrr_plugins.data.options import Choice
-from fairrr_plugins.data.prepare.joint import CROSSING
+from fairrr_plugins.data.prepare.joint import CROSSING, crossed
+from fairrr_plugins.data.prepare.matching import GroupNames
 from fairrr_plugins.data.table import Change
-from fairrr_plugins.data.values import is_missing_mark, map_values, spell, value_counts, value_key
+from fairrr_plugins.data.values import (
+    TEXT,
+    is_missing_mark,
+    map_values,
+    spell,
+    value_counts,
+    value_key,
+)
 
-_FORMAT_VERSION = 1
+MERGED = "smaller groups"
+
+_FORMAT_VERSION = 2
 _DAMAGED = "The design's saved columns are damaged or incomplete"
 
 
@@ -28,6 +38,10 @@ class Coding:
 
     Label values are listed commonest first. `spellings` has the values of each group column.
     `others` is the name of all rows outside the privileged group, if they are merged.
+
+    An attribute is what one set of groups is made from: all the columns crossed, or each alone if
+    `combine` is "separate". For each attribute, `only` names the groups that are measured and
+    `unmerged` those that are not pooled as small. Either is empty where it does not apply.
     """
 
     label: str
@@ -38,9 +52,26 @@ class Coding:
     cuts: tuple[tuple[str, float], ...] = ()
     privileged: str | None = None
     others: str | None = None
+    combine: str = "crossed"
+    only: tuple[tuple[str, ...], ...] = ()
+    unmerged: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def attributes(self) -> dict[str, tuple[str, ...]]:
+        """The name of each attribute, and its columns."""
+        if self.combine == "separate":
+            return {name: (name,) for name in self.sensitive}
+        return {CROSSING.join(self.sensitive): self.sensitive}
+
+    @property
+    def pools(self) -> bool:
+        """Whether a group may stand for several of the table's."""
+        return self.others is not None or any(self.unmerged)
 
     def labels(self, frame: pd.DataFrame) -> pd.Series:
         """1.0 where the label is favourable, 0.0 where it is not, and NaN where it is missing."""
+        if not self.label:
+            return pd.Series(np.nan, index=frame.index)
         column = frame[find_column(self.label, frame.columns, "The label")]
         classes = dict.fromkeys(map(value_key, self.unfavorable), 0.0)
         classes |= dict.fromkeys(map(value_key, self.favorable), 1.0)
@@ -55,30 +86,51 @@ class Coding:
 
         return map_values(column, classify, float)
 
-    def groups(self, frame: pd.DataFrame) -> pd.Series:
-        """The name of each row's group, missing if any of its group cells is."""
-        first, *rest = (self._part(frame, name) for name in self.sensitive)
-        for part in rest:
-            first = first + CROSSING + part
-        if self.others is not None:
-            first = first.mask(first.notna() & (first != self.privileged), self.others)
-        return first.rename(CROSSING.join(self.sensitive))
+    def groups(self, frame: pd.DataFrame, *, pooled: bool = True) -> Any:
+        """The name of each row's group: a Series, or a frame if there are several attributes.
+
+        It is missing if any of the attribute's cells is, or if the group is not measured.
+        """
+        groups = self.attribute_groups(frame, pooled=pooled)
+        return groups if groups.shape[1] > 1 else groups.iloc[:, 0]
+
+    def attribute_groups(self, frame: pd.DataFrame, *, pooled: bool = True) -> pd.DataFrame:
+        """`groups`, with a column for each attribute however many there are."""
+        found = {}
+        for place, (attribute, columns) in enumerate(self.attributes.items()):
+            names = crossed([self._part(frame, name) for name in columns])
+            if self.only and self.only[place]:
+                names = names.where(names.isin(self.only[place]))
+            if pooled and self.unmerged and self.unmerged[place]:
+                names = names.where(names.isna() | names.isin(self.unmerged[place]), MERGED)
+            if pooled and self.others is not None:
+                names = names.where(names.isna() | (names == self.privileged), self.others)
+            found[attribute] = names
+        return pd.DataFrame(found)
+
+    def find_reference(self, wanted: Any, frame: pd.DataFrame) -> Any:
+        """The reference that a user means, as FairRR takes it beside `groups(frame)`."""
+        return self._names(frame).reference(wanted) if wanted not in (None, (), [], {}) else None
+
+    def _names(self, frame: pd.DataFrame) -> GroupNames:
+        rows = frame[[find_column(name, frame.columns) for name in self.sensitive]]
+        rows = rows.drop_duplicates()
+        parts = pd.DataFrame({name: self._part(rows, name) for name in self.sensitive})
+        return GroupNames(self.attribute_groups(rows), parts)
 
     def _part(self, frame: pd.DataFrame, name: str) -> pd.Series:
         column = frame[find_column(name, frame.columns, "The groups")]
         if edges := [value for cut, value in self.cuts if cut == name]:
             return _bands(column, name, edges)
         values = self.respell(column, name)
-        if len(self.sensitive) == 1:
+        if len(self.sensitive) == len(self.attributes):
             return values
-        return map_values(
-            values, lambda text: f"{name}={text}" if looks_numeric(text) else text, "str"
-        )
+        return map_values(values, lambda text: f"{name}={text}" if looks_numeric(text) else text)
 
     def respell(self, column: pd.Series, name: str) -> pd.Series:
         """The group column `name` as text, with one spelling for each value."""
         known = {value_key(text): text for text in self.spellings[self.sensitive.index(name)]}
-        return map_values(column, lambda value: known.get(value_key(value), spell(value)), "str")
+        return map_values(column, lambda value: known.get(value_key(value), spell(value)))
 
     def assignments(self, column: pd.Series, classes: np.ndarray) -> tuple[Change, ...]:
         """Give each row the usual value of its class in `classes`; NaN leaves a row alone."""
@@ -100,9 +152,10 @@ class Coding:
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "Coding":
         """The coding that `to_dict` described."""
-        if (version := content.get("format_version")) != _FORMAT_VERSION:
+        if (version := content.get("format_version")) not in range(1, _FORMAT_VERSION + 1):
             raise ValueError(
-                f"The saved columns have format_version {version!r}, not {_FORMAT_VERSION}."
+                f"The saved columns have format_version {version!r}, "
+                f"and the newest that this version reads is {_FORMAT_VERSION}."
             )
         try:
             coding = TypeAdapter(cls).validate_python(content)
@@ -110,7 +163,9 @@ class Coding:
             first = error.errors()[0]
             cause = f"{first['loc'][0]}: {first['msg']}"
             raise ValueError(f"{_DAMAGED} ({cause}).") from None
-        paired = len(coding.sensitive) == len(coding.spellings)
+        paired = len(coding.sensitive) == len(coding.spellings) and all(
+            len(names) in (0, len(coding.attributes)) for names in (coding.only, coding.unmerged)
+        )
         if not (coding.favorable and coding.unfavorable and coding.sensitive and paired):
             raise ValueError(f"{_DAMAGED} (a list lacks its values).")
         return coding
@@ -119,7 +174,7 @@ class Coding:
 def _example(column: pd.Series, text: str) -> tuple[Any, int | None]:
     """The cell that spells `text` and its row; if no row has it, `text` in the column's type."""
     for same in (spell, value_key):
-        matches = (map_values(column, same, "str") == same(text)).to_numpy()
+        matches = (map_values(column, same) == same(text)).to_numpy()
         if matches.any():
             return column.iloc[[matches.argmax()]].tolist()[0], int(matches.argmax())
     dtype = column.cat.categories.dtype if column.dtype == "category" else column.dtype
@@ -146,47 +201,88 @@ def _bands(column: pd.Series, name: str, edges: list[float]) -> pd.Series:
         *(f"{spell(low)} < {name} <= {spell(high)}" for low, high in pairwise(edges)),
         f"{name} > {spell(edges[-1])}",
     ]
-    bands = pd.array(names, dtype="str").take(np.searchsorted(edges, numbers))
+    bands = pd.array(names, dtype=TEXT).take(np.searchsorted(edges, numbers))
     return pd.Series(bands, index=column.index).mask(np.isnan(numbers))
 
 
-def build_coding(frame: pd.DataFrame, choice: Choice, counts: Any = None) -> Coding:
+def build_coding(
+    frame: pd.DataFrame,
+    choice: Choice,
+    counts: Any = None,
+    *,
+    combine: str = "crossed",
+    keep_unlabelled: bool = False,
+) -> Coding:
     """The coding of a resolved choice.
 
     `frame` may be just the distinct rows of the label and group columns, with their `counts`.
+    Rows with no label count toward the size of a group only with `keep_unlabelled`.
     """
-    label = str(choice.label)
-    favorable, unfavorable = _label_values(frame[label], choice.favorable, counts)
+    if combine not in ("crossed", "separate"):
+        raise ValueError(f"combine must be 'crossed' or 'separate'; got {combine!r}.")
+    label = choice.label or ""
+    values = _label_values(frame[label], choice.favorable, counts) if label else ((), ())
     cut = {name for name, _ in choice.cuts}
     spellings = tuple(
         () if name in cut else _group_values(frame[name], counts) for name in choice.sensitive
     )
-    coding = Coding(label, favorable, unfavorable, choice.sensitive, spellings, choice.cuts)
-    names = sorted(coding.groups(frame)[coding.labels(frame).notna()].dropna().unique())
-    if len(names) < 2:
-        found = f"only the group {names[0]!r}" if names else "no group"
-        raise ValueError(f"{listed(choice.sensitive)} gives {found}; two or more are needed.")
-    if choice.privileged is not None:
-        privileged = _find_group(choice.privileged, names, choice.sensitive)
-        others = f"not {privileged}" if len(names) > 2 else None
-        return replace(coding, privileged=privileged, others=others)
-    if len(names) > limits.MAX_GROUPS:
-        raise _too_many_groups(choice.sensitive, len(names))
-    return coding
+    coding = Coding(label, *values, choice.sensitive, spellings, choice.cuts, combine=combine)
+    rows = np.ones(len(frame), int) if counts is None else np.asarray(counts)
+    rows = rows if keep_unlabelled else rows * coding.labels(frame).notna().to_numpy()
+
+    def sizes() -> list[pd.Series]:
+        groups = coding.attribute_groups(frame).items()
+        return [pd.Series(rows).groupby(names.array).sum().rename(name) for name, names in groups]
+
+    if choice.only:
+        coding = replace(coding, only=coding._names(frame).selection(choice.only))
+    if choice.merge_below:
+        unmerged = tuple(_large_groups(each, choice.merge_below) for each in sizes())
+        coding = replace(coding, unmerged=unmerged)
+    for each in (found := sizes()):
+        _check_groups(each[each > 0], limited=choice.privileged is None)
+    if choice.privileged is None:
+        return coding
+    if len(found) > 1:
+        raise ValueError(
+            "--privileged makes two groups of the crossed columns, so it cannot go with --combine "
+            "separate. Name each column's group with --reference."
+        )
+    privileged = coding._names(frame).one(choice.privileged, "--privileged")
+    others = f"not {privileged}" if len(found[0]) > 2 else None
+    return replace(coding, privileged=privileged, others=others)
 
 
-def _too_many_groups(columns: tuple[str, ...], count: int) -> ValueError:
+def _large_groups(sizes: pd.Series, fewest: int) -> tuple[str, ...]:
+    """The groups that stay apart; none if there are not two small ones to pool."""
+    large = tuple(sizes.index[sizes >= fewest])
+    if len(sizes) and not large:
+        raise ValueError(
+            f"--merge-below would pool every group of {sizes.name!r}: the largest has "
+            f"{sizes.max():,} rows, which is under {fewest:,}."
+        )
+    return large if len(sizes) - len(large) > 1 else ()
+
+
+def _check_groups(sizes: pd.Series, limited: bool) -> None:
+    if len(sizes) < 2:
+        found = f"only the group {sizes.index[0]!r}" if len(sizes) else "no group"
+        raise ValueError(f"{sizes.name!r} gives {found}; two or more are needed.")
+    if limited and len(sizes) > limits.MAX_GROUPS:
+        raise _too_many_groups(sizes.name, len(sizes))
+
+
+def _too_many_groups(attribute: str, count: int) -> ValueError:
     return ValueError(
-        f"{listed(columns)} gives {count:,} groups, and the limit is {limits.MAX_GROUPS}. "
-        "Split a numeric column with --cut COLUMN=VALUE, or compare one group with the rest "
-        "with --privileged."
+        f"{attribute!r} gives {count:,} groups, and the limit is {limits.MAX_GROUPS}. "
+        "Split a numeric column with --cut, or pool the small groups with --merge-below."
     )
 
 
 def _group_values(column: pd.Series, counts: Any) -> tuple[str, ...]:
     # Far past the limit this is an ID or an amount, and merging its spellings would be slow.
     if (distinct := column.nunique()) > 100 * limits.MAX_GROUPS:
-        raise _too_many_groups((column.name,), distinct)
+        raise _too_many_groups(column.name, distinct)
     return tuple(value_counts(column, counts))
 
 
@@ -221,17 +317,3 @@ def _label_values(
         raise ValueError(f"--favorable names every value of {name!r}; one must be unfavourable.")
     # Beside "yes" and "no", NA is a missing label; beside "A" alone it is the other class.
     return favorable, tuple(value for value in others if not is_missing_mark(value)) or others
-
-
-def _find_group(wanted: str, names: list[str], columns: tuple[str, ...]) -> str:
-    def key(text: str) -> str:
-        return value_key(text).replace(" ", "").replace("≤", "<=")
-
-    for spelling in (wanted, f"{columns[0]}{wanted}"):
-        for name in names:
-            if key(name) == key(spelling):
-                return name
-    raise ValueError(
-        f"--privileged: there is no group {wanted!r}.{suggestion(wanted, names)} "
-        f"The groups are {listed(names)}."
-    )

@@ -1,21 +1,27 @@
 """A table and a choice, made into what a learner takes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from fairrr_plugins.data.names import counted, find_column, listed
+from fairrr_plugins.data.names import find_column, listed
 from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.choosing import resolve_choice
 from fairrr_plugins.data.prepare.coding import Coding, build_coding
-from fairrr_plugins.data.prepare.joint import joint_column, joint_name, needs_joint
-from fairrr_plugins.data.prepare.screening import screen_features
+from fairrr_plugins.data.prepare.describing import (
+    describe,
+    label_notes,
+    regrouping_notes,
+    spelling_notes,
+)
+from fairrr_plugins.data.prepare.features import clean_features, features_like
+from fairrr_plugins.data.prepare.joint import crossed, joint_column, joint_name, needs_joint
+from fairrr_plugins.data.prepare.screening import Suspect, find_suspects, uncut_quantity
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.data.values import spellings, usual_words
-
-_MANY_NUMERIC_GROUPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +35,9 @@ class Dataset:
         category that numbers the groups from 0 in order of name.
     y : pandas.Series
         1 where the label is favourable, else 0.
-    sensitive_features : pandas.Series
-        The name of each row's group; missing where the table does not say.
+    sensitive_features : pandas.Series or pandas.DataFrame
+        The name of each row's group; missing where the table does not say. With
+        ``combine="separate"`` and several columns, a frame with one for each.
     rows : numpy.ndarray
         The position of each row in the table.
     choice : Choice
@@ -43,11 +50,17 @@ class Dataset:
         What was skipped or assumed, and columns that look like IDs or leaks.
     name, sha256 : str
         The source and its hash.
+    suspects : tuple of Suspect
+        The columns that those notes doubt, each with its ``column``, ``kind`` and ``text``.
+    unlabelled : Dataset or None
+        The rows that have no label, such as applicants who were declined.
+    unpooled : pandas.Series, pandas.DataFrame or None
+        The groups before `privileged` or `merge_below` pooled some of them.
     """
 
     X: pd.DataFrame = field(repr=False)
     y: pd.Series = field(repr=False)
-    sensitive_features: pd.Series = field(repr=False)
+    sensitive_features: Any = field(repr=False)
     rows: np.ndarray = field(repr=False)
     choice: Choice = field(repr=False)
     coding: Coding = field(repr=False)
@@ -55,6 +68,11 @@ class Dataset:
     notes: tuple[str, ...]
     name: str
     sha256: str = field(repr=False)
+    suspects: tuple[Suspect, ...] = field(default=(), repr=False)
+    unlabelled: "Dataset | None" = field(default=None, repr=False)
+    unpooled: Any = field(default=None, repr=False)
+    _group_cells: pd.DataFrame | None = field(default=None, repr=False)
+    _day_first: Mapping[str, bool] = field(default_factory=dict, repr=False)
 
     @property
     def favorable_label(self) -> str:
@@ -68,33 +86,109 @@ class Dataset:
 
     @property
     def group_columns(self) -> tuple[str, ...]:
-        """The names under which `X` may hold the groups: the chosen columns, then the joint one."""
-        return *self.choice.sensitive, joint_name(self.choice.sensitive)
+        """The names under which `X` may hold the groups: the chosen columns, then joint ones."""
+        return *self.choice.sensitive, *map(joint_name, self.coding.attributes.values())
 
     @property
     def privileged(self) -> str | None:
         """The name of the privileged group, if one was chosen."""
         return self.coding.privileged
 
+    @property
+    def attributes(self) -> pd.DataFrame:
+        """`sensitive_features` as a frame, with one column unless the attributes are separate."""
+        return pd.DataFrame(self.sensitive_features)
 
-def prepare(table: Table, choice: Choice | None = None) -> Dataset:
-    """Apply a choice to a table. Both classes and at least two groups must occur."""
-    choice = resolve_choice(choice or Choice(), table.frame.columns, table.choice)
-    coding = build_coding(table.frame, choice)
+    @property
+    def crossed(self) -> pd.Series:
+        """One name for each row's groups together, missing if any of them is."""
+        return crossed([names for _, names in self.attributes.items()])
+
+    def find_reference(self, wanted: Any) -> Any:
+        """FairRR's `reference` for a value, texts such as ``race=white``, or a mapping."""
+        return self.coding.find_reference(wanted, self._group_cells)
+
+
+def prepare(
+    table: Table,
+    choice: Choice | None = None,
+    *,
+    combine: str = "crossed",
+    keep_unlabelled: bool = False,
+) -> Dataset:
+    """Apply a choice to a table. Both classes and at least two groups must occur.
+
+    With `keep_unlabelled` every row stays, with NaN for a missing label, and the table needs
+    neither a label column nor a feature.
+    """
+    frame = table.frame
+    choice = resolve_choice(
+        choice or Choice(), frame.columns, table.choice, need_label=not keep_unlabelled
+    )
+    coding = build_coding(frame, choice, combine=combine, keep_unlabelled=keep_unlabelled)
     choice = replace(choice, favorable=coding.favorable, privileged=coding.privileged)
-    dataset = _assemble(table, choice, coding)
-    X, cleaning = _usable_features(dataset.X)
-    if X.columns.empty:
+    whole = _every_row(table, choice, coding, keep_unlabelled)
+    features = clean_features(whole.X, choice.sensitive)
+    learnt = whole.y.notna() | keep_unlabelled
+    empty = [name for name in features.X if not (features.X[name].notna() & learnt).any()]
+    X = features.X.drop(columns=empty)
+    if X.columns.empty and not keep_unlabelled:
         raise ValueError("No column is left to learn from. Drop fewer, or add features.")
-    advice = (*_group_advice(table, coding), *cleaning, *screen_features(X, dataset.y))
-    if needs_joint(choice, X.columns):
-        X = _with_joint(X, dataset, dataset)
-    dataset = replace(dataset, X=X, notes=(*dataset.notes, *advice))
-    return replace(dataset, description=_describe(dataset))
+    suspects = (*_uncut(frame, coding), *find_suspects(X, whole.y))
+    notes = (
+        *whole.notes,
+        *features.notes,
+        *[f"Left out of the features for having no values: {listed(empty)}."] * bool(empty),
+        *(suspect.text for suspect in suspects),
+    )
+    for attribute, columns in coding.attributes.items():
+        if needs_joint(choice, X.columns, columns):
+            groups = whole.attributes[attribute]
+            X[joint_name(columns)] = joint_column(groups, _names(groups[learnt]))
+    whole = replace(whole, X=X, notes=notes, suspects=suspects, _day_first=features.day_first)
+    return _finished(whole, keep_unlabelled)
 
 
 def prepare_batch(table: Table, coding: Coding) -> Dataset:
     """Apply an earlier table's coding to a later one, in which a class or a group may be absent."""
+    return _finished(_later_rows(table, coding))
+
+
+def prepare_test(table: Table, first: Dataset) -> Dataset:
+    """Another table for the learner of `first`, with the same labels, groups and columns."""
+    try:
+        whole = _later_rows(table, first.coding)
+        _refuse_unseen(whole, first)
+        joints = {joint_name(columns): name for name, columns in first.coding.attributes.items()}
+        joints = {joint: name for joint, name in joints.items() if joint in first.X}
+        own = whole.X.drop(columns=[*first.choice.drop, *table.choice.drop], errors="ignore")
+        features = features_like(own, first.X.drop(columns=list(joints)), first._day_first)
+        if not whole.y.count():
+            raise ValueError(f"No row has a value of {first.coding.label!r}.")
+    except ValueError as error:
+        raise ValueError(f"{table.name} does not go with {first.name}. {error}") from error
+    X = features.X
+    for joint, name in joints.items():
+        X[joint] = joint_column(whole.attributes[name], _names(first.attributes[name]))
+    notes = tuple(f"{table.name}: {note}" for note in (*whole.notes, *features.notes))
+    return _finished(replace(whole, X=X[first.X.columns], notes=notes))
+
+
+def _refuse_unseen(later: Dataset, first: Dataset) -> None:
+    for attribute, groups in later.attributes.items():
+        known = _names(first.attributes[attribute])
+        if unseen := [name for name in _names(groups[later.y.notna()]) if name not in known]:
+            raise ValueError(
+                f"It has the group {listed(unseen)}, which the training rows do not. They have "
+                f"{listed(known)}; to measure just those, name them with --only."
+            )
+
+
+def _names(groups: pd.Series) -> list[str]:
+    return sorted(groups.dropna().unique())
+
+
+def _later_rows(table: Table, coding: Coding) -> Dataset:
     columns = table.frame.columns
     choice = Choice(
         find_column(coding.label, columns, "The label"),
@@ -103,123 +197,59 @@ def prepare_batch(table: Table, coding: Coding) -> Dataset:
         cuts=coding.cuts,
         privileged=coding.privileged,
     )
-    dataset = _assemble(table, choice, coding)
-    return replace(dataset, description=_describe(dataset))
+    return _every_row(table, choice, coding)
 
 
-def prepare_extra(table: Table, first: Dataset) -> Dataset:
-    """More rows for the learner of `first`, with the same labels, groups and added column."""
-    dataset = prepare_batch(table, first.coding)
-    X = _finite(dataset.X)[0]
-    if first.group_columns[-1] in first.X:
-        X = _with_joint(X, dataset, first)
-    return replace(dataset, X=X)
-
-
-def _assemble(table: Table, choice: Choice, coding: Coding) -> Dataset:
-    labels = coding.labels(table.frame)
-    rows = np.flatnonzero(labels.notna())
-    frame = table.frame.iloc[rows].reset_index(drop=True)
-    X = frame.drop(columns=[choice.label, *choice.drop])
+def _every_row(
+    table: Table, choice: Choice, coding: Coding, keep_unlabelled: bool = False
+) -> Dataset:
+    """All the table's rows, with NaN for a missing label and the features as they were read."""
+    frame = table.frame.reset_index(drop=True)
+    X = frame.drop(columns=[*filter(None, [choice.label]), *choice.drop])
     for name, coded, values in zip(
         choice.sensitive, coding.sensitive, coding.spellings, strict=True
     ):
-        if name not in X or name in dict(choice.cuts):
+        if name not in X or coded in dict(coding.cuts):
             continue
         if not types.is_numeric_dtype(X[name].dtype):
             X[name] = coding.respell(X[name], coded)
         elif len(values) > 2:
             # As one number, the codes would keep a linear learner from moving each group alone.
             X[name] = X[name].astype("category")
-    y = pd.Series(labels.to_numpy()[rows].astype(np.int64), name=choice.label)
-    notes = (*table.notes, *_label_notes(labels, coding), *_spelling_notes(frame, choice))
+    y = coding.labels(frame).rename(choice.label)
+    notes = (
+        *table.notes,
+        *label_notes(y, coding, keep_unlabelled),
+        *spelling_notes(frame, choice),
+        *regrouping_notes(frame, coding),
+    )
     return Dataset(
-        X, y, coding.groups(frame), rows, choice, coding, "", notes, table.name, table.sha256
+        *(X, y, coding.groups(frame), np.arange(len(frame)), choice, coding),
+        *("", notes, table.name, table.sha256),
+        unpooled=coding.groups(frame, pooled=False) if coding.pools else None,
+        _group_cells=frame[list(choice.sensitive)],
     )
 
 
-def _with_joint(X: pd.DataFrame, rows: Dataset, first: Dataset) -> pd.DataFrame:
-    """Add the groups of `rows` as a column, numbered as those of `first` are."""
-    names = sorted(first.sensitive_features.dropna().unique())
-    column = joint_column(rows.sensitive_features, names)
-    return X.assign(**{joint_name(first.choice.sensitive): column})
+def _finished(whole: Dataset, keep_unlabelled: bool = False) -> Dataset:
+    """Described, and with the rows that have no label set aside."""
+    description = describe(whole.choice, whole.coding, whole.X, whole.y, whole.attributes)
+    whole, missing = replace(whole, description=description), whole.y.isna().to_numpy()
+    if keep_unlabelled:
+        return whole
+    if missing.any():
+        whole = replace(_take(whole, ~missing), unlabelled=_take(whole, missing))
+    return replace(whole, y=whole.y.astype(np.int64))
 
 
-def _label_notes(labels: pd.Series, coding: Coding) -> list[str]:
-    notes = []
-    if labels.hasnans:
-        notes.append(
-            f"Left out {counted(labels.isna().sum(), 'row')} with a missing label; the first is "
-            f"data row {labels.isna().argmax() + 1}. A written table keeps every row."
-        )
-    for values, side in ((coding.favorable, "favourable"), (coding.unfavorable, "unfavourable")):
-        if len(values) > 1:
-            notes.append(
-                f"{listed(values)} all count as {side}; a label flipped to that side is written "
-                f"as {values[0]!r}."
-            )
-    return notes
+def _take(whole: Dataset, rows: np.ndarray) -> Dataset:
+    per_row = {name: getattr(whole, name) for name in ("X", "y", "sensitive_features", "unpooled")}
+    taken = {k: v[rows].reset_index(drop=True) for k, v in per_row.items() if v is not None}
+    return replace(whole, rows=whole.rows[rows], **taken)
 
 
-def _spelling_notes(frame: pd.DataFrame, choice: Choice) -> list[str]:
-    notes = []
-    for name in (choice.label, *choice.sensitive):
-        if not types.is_numeric_dtype(frame[name].dtype):
-            merged = [sorted(forms) for forms in spellings(frame[name]).values() if len(forms) > 1]
-            notes += [f"In {name!r}, {listed(forms)} count as one value." for forms in merged[:5]]
-    return notes
-
-
-def _group_advice(table: Table, coding: Coding) -> list[str]:
-    return [
-        f"Each of the {len(values)} numbers in {name!r} is a group of its own. "
-        "If it is a quantity, split it with --cut COLUMN=VALUE."
-        for name, values in zip(coding.sensitive, coding.spellings, strict=True)
-        if len(values) > _MANY_NUMERIC_GROUPS
-        and types.is_numeric_dtype(table.frame[name].dtype)
-        and coding.others is None
-    ]
-
-
-def _usable_features(X: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """With one spelling for each word, and without infinities or empty columns."""
-    notes = []
-    for name in X.select_dtypes("str"):
-        if usual := usual_words(X[name]):
-            X = X.assign(**{name: X[name].replace(usual)})
-            rare, common = next(iter(usual.items()))
-            notes.append(f"In {name!r}, spellings such as {rare!r} and {common!r} count as one.")
-    X, infinite = _finite(X)
-    if infinite:
-        notes.append(f"Infinite values in {listed(infinite)} count as missing.")
-    if empty := [name for name in X if X[name].isna().all()]:
-        notes.append(f"Left out of the features for having no values: {listed(empty)}.")
-    return X.drop(columns=empty), notes
-
-
-def _finite(X: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """With infinities as missing, and the columns that had any."""
-    infinite = [name for name in X.select_dtypes("float") if np.isinf(X[name]).any()]
-    return X.assign(**{name: X[name].mask(np.isinf(X[name])) for name in infinite}), infinite
-
-
-def _describe(dataset: Dataset) -> str:
-    choice, coding, groups = dataset.choice, dataset.coding, dataset.sensitive_features
-    sizes = sorted(groups.value_counts().items(), key=lambda item: (-item[1], item[0]))
-    shown = [f"{name} ({rows:,})" for name, rows in sizes[:6]]
-    shown += [f"{len(sizes) - 6} more"] * (len(sizes) > 6)
-    shown += [f"{counted(groups.isna().sum(), 'row')} with no group"] * groups.hasnans
-    hidden = [name for name in choice.sensitive if name not in dataset.X]
-    sight = f"but not {listed(hidden, joiner='or')}" if hidden else "the group among them"
-    if (joint := dataset.group_columns[-1]) in dataset.X:
-        sight += f" as {joint!r}"
-    sentences = [
-        f"Predict {choice.label!r} on {counted(len(dataset.y), 'row')}: "
-        f"{listed(coding.favorable, joiner='or')} is favourable ({dataset.y.mean():.0%}), "
-        f"{listed(coding.unfavorable, joiner='or')} is not.",
-        f"Groups by {listed(choice.sensitive)}: {', '.join(shown)}.",
-        f"Privileged: {coding.privileged}." if coding.privileged else "",
-        f"The learner sees {counted(dataset.X.shape[1], 'column')}, {sight}.",
-        f"Left out: {listed(choice.drop)}." if choice.drop else "",
-    ]
-    return " ".join(filter(None, sentences))
+def _uncut(frame: pd.DataFrame, coding: Coding) -> list[Suspect]:
+    if coding.others is not None or any(coding.only):
+        return []
+    columns = (frame[name] for name in coding.sensitive if name not in dict(coding.cuts))
+    return [suspect for suspect in map(uncut_quantity, columns) if suspect]

@@ -12,15 +12,25 @@ from fairrr_plugins.data.options import Choice
 CROSSING = " & "
 
 
+def crossed(parts: Sequence[pd.Series]) -> pd.Series:
+    """The names that several columns of names make together; missing where any of them is."""
+    first, *rest = parts
+    return first.str.cat(rest, sep=CROSSING) if rest else first
+
+
 def joint_name(sensitive: Iterable[str]) -> str:
     """The name of the column for the groups that these columns make."""
     return f"group ({CROSSING.join(sensitive)})"
 
 
-def needs_joint(choice: Choice, features: Iterable[str]) -> bool:
-    """Whether to add the column. Not if the user hid one that it is made from."""
-    derived, seen = len(choice.sensitive) > 1 or bool(choice.cuts), set(features)
-    return derived and seen >= set(choice.sensitive) and joint_name(choice.sensitive) not in seen
+def needs_joint(choice: Choice, features: Iterable[str], columns: Sequence[str] = ()) -> bool:
+    """Whether to add the column for `columns`, or for all the group columns.
+
+    Not if the user hid one that it is made from.
+    """
+    columns, seen = columns or choice.sensitive, set(features)
+    derived = len(columns) > 1 or columns[0] in dict(choice.cuts)
+    return derived and seen >= set(columns) and joint_name(columns) not in seen
 
 
 def joint_column(groups: pd.Series, names: Sequence[str]) -> pd.Series:

@@ -1,39 +1,114 @@
-"""Warnings about features that should probably be dropped: identifiers and leaks of the label."""
+"""Columns that should probably be dropped or cut: identifiers, leaks of the label and the like."""
 
 import re
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from fairrr_plugins.data import limits
+from fairrr_plugins.data.values import is_text
+
 _SAMPLE_ROWS = 10_000
 _LEAK_ACCURACY = 0.93
 _FEWEST_OF_A_CLASS = 10
+# A one-sided leak marks a tenth of one class, and is this many times rarer in the other.
+_ONE_SIDED_SHARE, _ONE_SIDED_ODDS = 0.1, 40
+_MANY_NUMERIC_GROUPS = 12
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|number)$|^id[\W_])|[a-z]I[dD]$")
 
 
+@dataclass(frozen=True)
+class Suspect:
+    """A column that probably does not do what the user wants of it, and why in words."""
+
+    column: str
+    kind: Literal["identifier", "leak", "quantity", "categories"]
+    text: str
+
+
 def screen_features(X: pd.DataFrame, y: pd.Series) -> list[str]:
-    """A warning for each column that identifies rows or all but gives the label."""
-    rows = np.random.default_rng(0).permutation(len(X))[:_SAMPLE_ROWS]
-    sample, favorable = X.iloc[rows], y.to_numpy(bool)[rows]
-    notes = []
-    for name in X:
-        if _is_identifier(X[name], sample[name]):
-            notes.append(
-                f"{name!r} looks like an ID: nearly every row has its own value. "
-                "Leave it out with --drop."
-            )
-        elif (accuracy := _accuracy_alone(sample[name], favorable)) >= _LEAK_ACCURACY:
-            notes.append(
-                f"{name!r} may leak the label: alone it predicts it with {accuracy:.0%} balanced "
-                "accuracy. If it is not known before the decision, leave it out with --drop."
-            )
-    return notes
+    """The text of each suspect."""
+    return [suspect.text for suspect in find_suspects(X, y)]
+
+
+def find_suspects(X: pd.DataFrame, y: pd.Series) -> list[Suspect]:
+    """The features that identify rows, give the label away, or are too varied to learn from."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(y.notna()))[:_SAMPLE_ROWS]
+    sample, favorable = X.iloc[rows], y.to_numpy()[rows] == 1
+    found = (_screen(X[name], sample[name], favorable) for name in X)
+    return [suspect for suspect in found if suspect]
+
+
+def uncut_quantity(column: pd.Series) -> Suspect | None:
+    """A group column of so many numbers that it is probably an age or an amount."""
+    if not types.is_numeric_dtype(column.dtype) or column.nunique() <= _MANY_NUMERIC_GROUPS:
+        return None
+    return Suspect(
+        column.name,
+        "quantity",
+        f"Each of the {column.nunique():,} numbers in {column.name!r} is a group of its own. If it "
+        f"is a quantity, split it with --cut, for example at its median, {column.median():g}.",
+    )
+
+
+def _screen(column: pd.Series, sample: pd.Series, favorable: np.ndarray) -> Suspect | None:
+    name = column.name
+    if is_text(column) and sample.dropna().astype(str).str.fullmatch(r"\[.*\]|\{.*\}").mean() > 0.9:
+        return Suspect(
+            name,
+            "categories",
+            f"{name!r} holds lists or records, and each whole one counts as a category. "
+            "Spread them over columns of their own, or leave it out with --drop.",
+        )
+    if _is_identifier(column, sample):
+        return Suspect(
+            name,
+            "identifier",
+            f"{name!r} looks like an ID: nearly every row has its own value. "
+            "Leave it out with --drop.",
+        )
+    if evidence := _leak(sample, favorable):
+        return Suspect(
+            name,
+            "leak",
+            f"{name!r} may leak the label: {evidence}. "
+            "If it is not known before the decision, leave it out with --drop.",
+        )
+    if is_text(column) and sample.value_counts(normalize=True)[limits.MAX_GROUPS :].sum() > 0.2:
+        return Suspect(
+            name,
+            "categories",
+            f"{name!r} is text with {column.nunique():,} different values, most of them too rare "
+            "to learn from. Make it numbers or broader categories, or leave it out with --drop.",
+        )
+    return None
+
+
+def _leak(column: pd.Series, favorable: np.ndarray) -> str:
+    """What shows that a column gives the label away; empty if nothing does."""
+    if min(favorable.sum(), (~favorable).sum()) < _FEWEST_OF_A_CLASS:
+        return ""
+    if (accuracy := _accuracy_alone(column, favorable)) >= _LEAK_ACCURACY:
+        return f"alone it predicts it with {accuracy:.0%} balanced accuracy"
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    usual = np.bincount(codes).argmax()
+    marks = {"is filled in": column.notna().to_numpy(), "is empty": column.isna().to_numpy()}
+    marks[f"differs from {str(values[usual])!r}"] = codes != usual
+    for mark, marked in marks.items():
+        for side, rows in (("favourable", favorable), ("unfavourable", ~favorable)):
+            share, stray = marked[rows].mean(), (marked[~rows].sum() + 0.5) / (~rows).sum()
+            enough = marked[rows].sum() >= _FEWEST_OF_A_CLASS
+            if enough and share >= max(_ONE_SIDED_SHARE, _ONE_SIDED_ODDS * stray):
+                return f"it {mark} for {share:.0%} of the {side} rows, and for hardly any other"
+    return ""
 
 
 def _is_identifier(column: pd.Series, sample: pd.Series) -> bool:
     present = sample.dropna()
-    if len(present) < 20 or present.nunique() < 0.9 * len(present):
+    if column.dtype.kind == "M" or len(present) < 20 or present.nunique() < 0.9 * len(present):
         return False
     if not types.is_numeric_dtype(column.dtype) or _ID_NAME.search(str(column.name)):
         return True
@@ -45,10 +120,8 @@ def _is_identifier(column: pd.Series, sample: pd.Series) -> bool:
 
 def _accuracy_alone(column: pd.Series, favorable: np.ndarray) -> float:
     """Balanced accuracy of the best rule on one column, learnt on each half for the other."""
-    if min(favorable.sum(), (~favorable).sum()) < _FEWEST_OF_A_CLASS:
-        return 0.5
     bins = int(np.clip(len(column) // 20, 4, 50))
-    if types.is_numeric_dtype(column.dtype) and column.nunique() > bins:
+    if column.dtype.kind in "iufM" and column.nunique() > bins:
         column = np.ceil(column.rank() * bins / len(column))
     codes, values = pd.factorize(column, use_na_sentinel=False)
     shares = np.empty((2, 2, len(values)))

@@ -1,0 +1,138 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.prepare.coding import Coding, build_coding
+from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
+from fairrr_plugins.data.table import Table
+
+RACE = Choice("y", ("yes",), ("race",))
+ALL = replace(RACE, sensitive=("race", "sex", "age"), cuts=(("age", 40),))
+
+
+@pytest.fixture
+def people():
+    return pd.DataFrame(
+        {
+            "race": np.repeat(["White", "Black", "Asian", "Other"], [50, 30, 12, 8]),
+            "sex": np.resize(["F", "M", "M", "Other", None], 100),
+            "age": np.resize([30, 50, 60], 100),
+            "y": np.resize(["yes", "no"], 100),
+        }
+    )
+
+
+def sizes(groups):
+    return groups.value_counts().to_dict()
+
+
+def test_rows_with_no_outcome_keep_their_features_and_groups(people):
+    people.loc[70:91, "y"] = None
+    data = prepare(Table(people), RACE)
+    assert sizes(data.unlabelled.sensitive_features) == {"Black": 10, "Asian": 12}
+    assert data.unlabelled.rows.tolist() == list(range(70, 92))
+    assert data.unlabelled.X["age"].tolist() == people["age"][70:92].tolist()
+    assert "Black (30, of which 10 with no label)" in data.description
+    kept = prepare(Table(people), RACE, keep_unlabelled=True)
+    assert (len(kept.y), kept.y.count(), kept.unlabelled) == (100, 78, None)
+
+
+def test_a_check_needs_no_label_and_no_feature(people):
+    choice = Choice(sensitive=("race",), drop=("race",))
+    data = prepare(Table(people[["race"]]), choice, keep_unlabelled=True)
+    assert data.y.isna().all() and data.choice.label is None and data.notes == ()
+    assert data.sensitive_features.tolist() == people["race"].tolist()
+
+
+def test_pooled_groups_are_still_known(people):
+    data = prepare(Table(people), replace(RACE, privileged="white"))
+    assert sizes(data.sensitive_features) == {"White": 50, "not White": 50}
+    assert data.unpooled.tolist() == people["race"].tolist()
+    assert prepare(Table(people), RACE).unpooled is None
+
+
+def saved(coding):
+    return Coding.from_dict(json.loads(json.dumps(coding.to_dict())))
+
+
+def test_only_leaves_other_groups_unmeasured_here_and_in_a_later_batch(people):
+    data = prepare(Table(people), replace(RACE, only=("WHITE", "race=black")))
+    assert sizes(data.sensitive_features) == {"White": 50, "Black": 30}
+    assert len(data.y) == 100 and "no verdict covers them: 'Asian' and 'Other'" in data.notes[0]
+    batch = prepare_batch(Table(people[:2].assign(race=["black", "New"])), saved(data.coding))
+    assert batch.sensitive_features.fillna("-").tolist() == ["Black", "-"]
+
+
+def test_only_filters_crossed_groups_by_one_column(people):
+    choice = replace(RACE, sensitive=("race", "sex"), only=("white", "F", "M", "black & f"))
+    groups = prepare(Table(people), choice).sensitive_features
+    assert sizes(groups) == {"White & M": 20, "White & F": 10, "Black & F": 6}
+
+
+def test_small_groups_are_pooled_by_their_size_in_the_first_table(people):
+    choice = replace(RACE, merge_below=30)
+    data = prepare(Table(people), choice)
+    assert sizes(data.sensitive_features) == {"White": 50, "Black": 30, "smaller groups": 20}
+    assert data.unpooled.tolist() == people["race"].tolist()
+    batch = prepare_batch(Table(people[:2].assign(race=["Black", "New"])), saved(data.coding))
+    assert batch.sensitive_features.tolist() == ["Black", "smaller groups"]
+    distinct = people.value_counts(["race", "y"]).reset_index()
+    assert build_coding(distinct, choice, distinct["count"]) == data.coding
+    assert not prepare(Table(people), replace(RACE, merge_below=10)).coding.pools
+
+
+def test_a_coding_of_the_first_format_opens():
+    content = {"format_version": 1, "label": "y", "favorable": ["1"], "unfavorable": ["0"]}
+    coding = Coding.from_dict(content | {"sensitive": ["g"], "spellings": [["a", "b"]]})
+    assert coding.groups(pd.DataFrame({"g": ["A", "b"]})).tolist() == ["a", "b"]
+
+
+def test_separate_attributes_keep_a_row_that_lacks_one(people):
+    data = prepare(Table(people), replace(ALL, only=("white", "black")), combine="separate")
+    assert data.sensitive_features.count().to_dict() == {"race": 80, "sex": 80, "age": 100}
+    assert list(data.X) == ["race", "sex", "age", "group (age)"]
+    assert data.crossed[0] == "White & F & age <= 40"
+
+
+@pytest.mark.parametrize(
+    ("choice", "combine", "wanted", "found"),
+    [
+        (RACE, "crossed", None, None),
+        (RACE, "crossed", " white.", "White"),
+        (RACE, "separate", {"Race": "WHITE"}, "White"),
+        (replace(RACE, sensitive=("age",)), "crossed", 30.0, "30"),
+        (ALL, "crossed", ["m", "race=white", "age<=40"], "White & M & age <= 40"),
+        (ALL, "crossed", "white & m & age > 40", "White & M & age > 40"),
+        (ALL, "separate", ("sex=other", ">40"), {"sex": "Other", "age": "age > 40"}),
+        (ALL, "separate", (("age", "<=40"),), {"age": "age <= 40"}),
+    ],
+)
+def test_a_reference_is_matched_leniently(people, choice, combine, wanted, found):
+    assert prepare(Table(people), choice, combine=combine).find_reference(wanted) == found
+
+
+@pytest.mark.parametrize(
+    ("change", "combine", "wanted", "cause"),
+    [
+        ({}, "separate", "whte", "no group 'whte'. Did you mean 'White'"),
+        ({}, "separate", "other", "'race' and 'sex'. Say which"),
+        ({}, "separate", ["white", "black"], "one reference"),
+        ({}, "crossed", "white", "a value of 'sex' and 'age' too"),
+        ({"privileged": "White"}, "separate", None, "--privileged.*--combine"),
+        ({"only": ("white",)}, "separate", None, "only the group 'White'"),
+        ({"only": ("green",)}, "crossed", None, "--only: there is no group 'green'"),
+        ({"merge_below": 51}, "separate", None, "every group of 'race'"),
+    ],
+)
+def test_groups_that_cannot_be_are_refused_by_name(people, change, combine, wanted, cause):
+    with pytest.raises(ValueError, match=cause):
+        prepare(Table(people), replace(ALL, **change), combine=combine).find_reference(wanted)
+
+
+def test_an_attribute_that_is_missing_everywhere_is_named(people):
+    with pytest.raises(ValueError, match="'sex' gives no group"):
+        prepare(Table(people.assign(sex=np.nan)), ALL, combine="separate")

@@ -2,6 +2,9 @@
 
 MAX_BYTES = 2**30
 MAX_WORKBOOK_BYTES = 200 * 2**20
+MAX_LINE_BYTES = 16 * 2**20
+MAX_SHEET_CELLS = 100_000_000
+MAX_SHEET_ROWS = 1_048_576
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 200_000_000
@@ -28,11 +31,17 @@ def check_workbook_bytes(size: int) -> None:
 
 def check_sheet(corner: str, rows: int, columns: int) -> None:
     """Refuse a workbook whose cells reach so far that it would not fit in memory."""
-    if rows * columns > MAX_CELLS:
+    if rows * columns > MAX_SHEET_CELLS:
         raise ValueError(
-            f"A sheet reaches to cell {corner}, past the limit of {MAX_CELLS:,} cells. "
-            "Delete the rows and columns around the table, or save it as CSV."
+            f"A sheet reaches to cell {corner}, past the limit of {MAX_SHEET_CELLS:,} cells for "
+            "a sheet. Delete the rows and columns around the table, or save it as CSV."
         )
+
+
+def check_sheet_rows(rows: int) -> None:
+    """Refuse to write more rows than a sheet holds."""
+    if rows > MAX_SHEET_ROWS:
+        raise ValueError(f"A sheet holds {MAX_SHEET_ROWS:,} rows. Write CSV or Parquet instead.")
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -44,5 +53,10 @@ def check_shape(rows: int, columns: int) -> None:
         )
     if rows > MAX_ROWS:
         raise ValueError(f"It has more than the limit of {MAX_ROWS:,} rows. {_INSTEAD}")
-    if rows * columns > MAX_CELLS:
+    check_cells(rows * columns)
+
+
+def check_cells(cells: int) -> None:
+    """Refuse too many cells. Each item of a list counts as one."""
+    if cells > MAX_CELLS:
         raise ValueError(f"It has more than the limit of {MAX_CELLS:,} cells. {_INSTEAD}")

@@ -26,29 +26,38 @@ class Change:
 class Edit:
     """New label cells, and columns to add on the right. Rows are positions in the table.
 
-    With `unpadded`, the spaces around a changed cell are replaced along with it.
+    After a `private` edit, nothing in the file may follow from the labels that it had before.
     """
 
     position: int
     changes: tuple[Change, ...]
-    added: Mapping[str, list[Any]]
-    unpadded: bool = False
+    added: Mapping[str, np.ndarray]
+    private: bool = False
 
 
 class Origin(Protocol):
-    """What a reader keeps of its file, in order to write it again."""
+    """What a reader keeps of its source, in order to write it again."""
 
-    def render(self, edit: Edit) -> bytes:
+    def suffixes(self) -> tuple[str, ...]:
+        """The suffixes under which it can be written, the usual one first."""
+        ...
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        """Sentences on what the written file will not keep."""
+        ...
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
         """The file with the edit made."""
         ...
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The rows of a file or a catalogue entry.
+    """The rows of a file, a frame or a catalogue entry.
 
     `frame` has a plain index, distinct text column names, and columns of numbers, booleans or
     text. `options` are the ones used, with what was worked out filled in. `choice` holds defaults.
+    `spellings` has the source's own text for columns of decimals that lose some of it as numbers.
     A preview has only the first rows, no hash and no `origin`.
     """
 
@@ -61,3 +70,14 @@ class Table:
     options: ReadOptions = field(default_factory=ReadOptions)
     choice: Choice = field(default_factory=Choice)
     origin: Origin | None = field(default=None, repr=False)
+    spellings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def identifiers(self, name: str) -> pd.Series:
+        """A column as keys: `12.10` is not `12.1`, though `7.0` is `7`."""
+        column = self.frame[name]
+        if name not in self.spellings:
+            return column
+        spelled = self.spellings[name].to_pandas().astype(object)
+        whole = column.dropna()[lambda numbers: numbers % 1 == 0]
+        spelled[whole.index] = whole.map("{:.0f}".format)
+        return spelled.where(column.notna()).rename(name)

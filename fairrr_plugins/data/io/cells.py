@@ -1,19 +1,15 @@
 """Giving columns their type: numbers, booleans or text."""
 
-import json
-import re
 from dataclasses import dataclass
-from datetime import datetime, time
-from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
-from fairrr_plugins.data.names import counted, distinct_names, shortened
-from fairrr_plugins.data.values import DASHES, MISSING_MARKS, spell
-
-BLANKS = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+from fairrr_plugins.data.io.typed import BLANKS as BLANKS
+from fairrr_plugins.data.io.typed import cell_text as cell_text
+from fairrr_plugins.data.io.typed import plain_frame as plain_frame
+from fairrr_plugins.data.names import counted, shortened
+from fairrr_plugins.data.values import DASHES, MISSING_MARKS
 
 # No leading zeros, and no more digits than a float holds: 007 and card numbers are codes.
 _NUMBER = (
@@ -157,43 +153,3 @@ def _notes(name: str, column: _Column, rows: pd.Index) -> list[str]:
         f"{name!r} is read as text, not numbers, because of {counted(strays.sum(), 'cell')} "
         f"like {example!r} in row {rows[strays.argmax()]}."
     ]
-
-
-def cell_text(value: object) -> str:
-    """A typed cell as the text that `infer_types` reads back to it."""
-    if value is None:
-        return ""
-    if isinstance(value, float):
-        text = spell(value) if abs(value) < 1e15 else repr(value)
-        # A fourth decimal keeps 1.234 from being taken for thousands.
-        return text + "0" if re.fullmatch(r"-?\d+\.\d{3}", text) else text
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, dict | list | np.ndarray):
-        nested = value.tolist() if isinstance(value, np.ndarray) else value
-        return json.dumps(nested, default=str, ensure_ascii=False)
-    return str(value)
-
-
-def plain_frame(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """A frame that came with types, reduced to the ones a `Table` holds, and notes."""
-    names, notes = distinct_names(frame.columns)
-    frame = frame.reset_index(drop=True)
-    return pd.DataFrame({name: _plain(frame.iloc[:, i]) for i, name in enumerate(names)}), notes
-
-
-def _plain(column: pd.Series) -> pd.Series | np.ndarray:
-    if types.is_bool_dtype(column.dtype) and not column.hasnans:
-        return column.to_numpy(bool)
-    if types.is_integer_dtype(column.dtype) and not column.hasnans:
-        return column.to_numpy(np.uint64 if column.max() >= 2**63 else np.int64)
-    if types.is_any_real_numeric_dtype(column.dtype) or _holds_decimals(column):
-        return _narrow(column.to_numpy(float, na_value=np.nan))
-    if not isinstance(column.dtype, pd.StringDtype):
-        column = column.map(cell_text, na_action="ignore").astype("str")
-    return _tidy(column.astype("str").str.strip(BLANKS))
-
-
-def _holds_decimals(column: pd.Series) -> bool:
-    first = column.first_valid_index()
-    return column.dtype == object and first is not None and isinstance(column[first], Decimal)

@@ -79,14 +79,20 @@ class _Arff:
     text: str
     encoding: str
 
-    def render(self, edit: Edit) -> bytes:
+    def suffixes(self) -> tuple[str, ...]:
+        return (".arff",)
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        return []
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
         lines = plain.split_lines(self.text)
         start, places = _data_lines(lines)
         if any(lines[place].lstrip().startswith("{") for place in places):
             # A sparse row may leave its label out, so it is written in full.
             for place, row in zip(places, _load(lines)["data"], strict=True):
                 lines[place] = ",".join(map(_quote, row)) + "\n"
-        label = plain.field_span(_FIELD, ",", edit.position, edit.unpadded)
+        label = plain.field_span(_FIELD, ",", edit.position, edit.private)
         plain.change_labels(lines, places, edit, label, _quote)
         _declare_labels(lines, start, edit)
         line_end = lines[start][len(lines[start].rstrip("\r\n")) :]

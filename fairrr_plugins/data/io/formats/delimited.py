@@ -83,10 +83,16 @@ class _Text:
     decimal: str
     layout: Layout
 
-    def render(self, edit: Edit) -> bytes:
+    def suffixes(self) -> tuple[str, ...]:
+        return (".csv", ".tsv", ".tab", ".psv", ".txt", ".data", ".dat")
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        return []
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
         lines = self._joined_records()
         places = (self.layout.rows - 1).tolist()
-        label = self._span(self.layout.columns[edit.position], edit.unpadded)
+        label = self._span(self.layout.columns[edit.position], edit.private)
         plain.change_labels(lines, places, edit, label, self._quote)
         if edit.added:
             end = self._span(self.layout.columns[-1])

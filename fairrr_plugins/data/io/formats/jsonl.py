@@ -65,7 +65,7 @@ def _value_span(line: str, key: str) -> tuple[int, int]:
 
 
 def _dump(value: Any) -> str:
-    return "null" if pd.isna(value) else json.dumps(value)
+    return "null" if pd.isna(value) else json.dumps(getattr(value, "item", lambda: value)())
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,13 @@ class _Lines:
     places: list[int]
     keys: list[str]
 
-    def render(self, edit: Edit) -> bytes:
+    def suffixes(self) -> tuple[str, ...]:
+        return (".jsonl", ".ndjson", ".json")
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        return []
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
         lines, key = plain.split_lines(self.text), self.keys[edit.position]
         plain.change_labels(lines, self.places, edit, lambda line: _value_span(line, key), _dump)
         for name, values in edit.added.items():

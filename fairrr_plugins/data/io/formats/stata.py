@@ -29,7 +29,13 @@ def read(data: bytes, options: ReadOptions, limit: int | None) -> Table:
 class _Stata:
     data: bytes
 
-    def render(self, edit: Edit) -> bytes:
+    def suffixes(self) -> tuple[str, ...]:
+        return (".dta",)
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        return []
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
         with pd.read_stata(io.BytesIO(self.data), iterator=True) as reader:
             codes = reader.read(convert_categoricals=False)
             title, descriptions = reader.data_label, reader.variable_labels()

@@ -79,7 +79,7 @@ def change_labels(
         model = lines[places[change.model]]
         cell = model[slice(*span(model))].strip()
         # Quotes can hold padding of their own, which would point to the model row.
-        hides_padding = edit.unpadded and cell[0] in "'\"" and cell[1:-1] != cell[1:-1].strip()
+        hides_padding = edit.private and cell[0] in "'\"" and cell[1:-1] != cell[1:-1].strip()
         return quote(change.value) if hides_padding else cell
 
     spelled = [spelling(change) for change in edit.changes]

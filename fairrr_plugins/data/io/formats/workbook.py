@@ -87,7 +87,13 @@ class _Workbook:
     sheet: str
     layout: Layout
 
-    def render(self, edit: Edit) -> bytes:
+    def suffixes(self) -> tuple[str, ...]:
+        return (".xlsx",)
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        return []
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
         book = self._load()
         sheet, rows = book[self.sheet], self.layout.rows
         label = int(self.layout.columns[edit.position])

@@ -1,0 +1,62 @@
+"""The table of a frame in memory."""
+
+import hashlib
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from fairrr_plugins.data import limits
+from fairrr_plugins.data.io.fresh import Fresh
+from fairrr_plugins.data.io.typed import plain_frame, plain_table
+from fairrr_plugins.data.options import Choice
+from fairrr_plugins.data.table import ADDED_COLUMNS, Table
+
+
+def table_from_frame(frame: Any, name: str = "DataFrame") -> Table:
+    """The table of a pandas or polars frame, which is copied and never changed.
+
+    Named levels of a pandas index are columns, as they are in its Parquet file.
+    """
+    if not isinstance(frame, pd.DataFrame) and not hasattr(frame, "to_arrow"):
+        raise TypeError(f"The data must be a pandas or polars frame; got {type(frame).__name__}.")
+    try:
+        limits.check_shape(*frame.shape)
+        if 0 in frame.shape:
+            raise ValueError("It has no rows of data.")
+    except ValueError as error:
+        raise ValueError(f"Cannot use the {name}. {error}") from None
+    if isinstance(frame, pd.DataFrame):
+        levels = [level for level in frame.index.names if level and level not in frame]
+        stored = frame.reset_index(drop=True).copy()
+        for level in levels:
+            stored[level] = frame.index.get_level_values(level)
+        plain, notes = plain_frame(stored)
+    else:
+        content = frame.to_arrow()
+        stored = content.to_pandas(types_mapper=pd.ArrowDtype)
+        plain, notes = plain_table(content)
+    digest = hashlib.sha256(repr(list(plain.columns)).encode())
+    digest.update(pd.util.hash_pandas_object(plain, index=False).to_numpy("<u8").tobytes())
+    index = plain.columns[frame.shape[1] :]
+    table = Table(
+        plain,
+        name,
+        tuple(notes),
+        digest.hexdigest(),
+        format="frame",
+        choice=Choice(drop=tuple(level for level in index if plain[level].is_unique)),
+        origin=Fresh(stored.set_axis(plain.columns, axis=1)),
+    )
+    return without_bookkeeping(table)
+
+
+def without_bookkeeping(table: Table) -> Table:
+    """Leave out of the features a saved row index, and what an earlier export added."""
+    first = table.frame.iloc[:, 0]
+    unnamed = first.name == "Unnamed: 0" or (
+        first.name == "column_1" and table.options.header is not None
+    )
+    index = (first.name,) if unnamed and first.is_unique else ()
+    added = tuple(name for name in table.frame if name.startswith(ADDED_COLUMNS))
+    return replace(table, choice=replace(table.choice, drop=table.choice.drop + index + added))

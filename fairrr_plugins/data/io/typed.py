@@ -1,0 +1,91 @@
+"""Columns that come with types, reduced to the ones a table holds: numbers, booleans or text."""
+
+import json
+import re
+from datetime import datetime, time
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api import types
+
+from fairrr_plugins.data.names import distinct_names
+from fairrr_plugins.data.values import spell
+
+BLANKS = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+
+# Past this a float skips whole numbers.
+_EXACT = 2**53
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+
+
+def plain_table(content: pa.Table) -> tuple[pd.DataFrame, list[str]]:
+    """An Arrow table as a table's frame, and notes."""
+    return plain_frame(
+        content.to_pandas(ignore_metadata=True, integer_object_nulls=True, use_threads=False)
+    )
+
+
+def plain_frame(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A frame of any types as a table's frame, and notes. Dates become ISO text."""
+    names, notes = distinct_names(frame.columns)
+    frame = frame.reset_index(drop=True)
+    return pd.DataFrame({name: _plain(frame.iloc[:, i]) for i, name in enumerate(names)}), notes
+
+
+def _plain(column: pd.Series) -> pd.Series | np.ndarray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object if column.hasnans else column.cat.categories.dtype)
+    kind = types.infer_dtype(column)
+    if kind == "boolean" and not column.hasnans:
+        return column.to_numpy(bool)
+    if types.is_integer_dtype(column.dtype) and not column.hasnans:
+        return column.to_numpy(np.uint64 if len(column) and column.max() >= 2**63 else np.int64)
+    if kind in _NUMBERS:
+        numbers = column.to_numpy(float, na_value=np.nan)
+        # Long whole numbers are identifiers, and text keeps every digit of them.
+        if kind not in ("integer", "decimal") or not (np.abs(numbers) >= _EXACT).any():
+            return narrowed(numbers)
+    if kind != "string":
+        column = column.astype(object).map(cell_text, na_action="ignore")
+    texts = pa.array(column.astype(object) if kind != "string" else column, from_pandas=True)
+    return tidied(pc.utf8_trim(texts.cast(pa.large_string()), BLANKS)).to_pandas()
+
+
+def narrowed(numbers: np.ndarray) -> np.ndarray:
+    """As integers, if all are whole."""
+    whole = (np.abs(numbers) < _EXACT).all() and (numbers == np.round(numbers)).all()
+    return numbers.astype(np.int64) if whole else numbers
+
+
+def tidied(texts: pa.Array) -> pa.Array:
+    """With empty cells missing, and one way to write each accented letter."""
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        texts = pa.array(texts.to_pandas().str.normalize("NFC"), texts.type, from_pandas=True)
+    return pc.if_else(pc.equal(texts, ""), None, texts)
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as the text that `infer_types` reads back to it."""
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        text = spell(value) if abs(value) < 1e15 else repr(float(value))
+        # A fourth decimal keeps 1.234 from being taken for thousands.
+        return text + "0" if re.fullmatch(r"-?\d+\.\d{3}", text) else text
+    if isinstance(value, Decimal):
+        return str(_json_value(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, dict | list | np.ndarray):
+        return json.dumps(value, default=_json_value, ensure_ascii=False)
+    return str(value)
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, Decimal) and value.is_finite():
+        return int(value) if value == int(value) else float(value)
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

@@ -54,7 +54,7 @@ class FairRRClassifier(ClassifierMixin, MetaEstimatorMixin, TableEstimator):
 
     confidence: float | None = None
 
-    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__fit: ClassVar = {"sensitive_features": True, "groups": False}
     __metadata_request__predict: ClassVar = {"sensitive_features": False, "random_state": False}
 
     def fit(
@@ -65,15 +65,17 @@ class FairRRClassifier(ClassifierMixin, MetaEstimatorMixin, TableEstimator):
         sensitive_features: Any = None,
         sample_weight: Any = None,
         key: Any = None,
+        groups: Any = None,
+        **fit_params: Any,
     ) -> Self:
-        """Tune the flips and fit the learner on them."""
+        """Tune the flips and fit the learner on them. The arguments are those of `FairRR.fit`."""
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        self._fit(X, y, sensitive_features, sample_weight, key)
+        self._fit(X, y, sensitive_features, sample_weight, key, groups, fit_params)
         return self
 
-    def _fit(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any, key: Any) -> None:
-        problem = self._pose(X, y, sensitive_features, sample_weight, key, self.confidence)
+    def _fit(self, *arguments: Any) -> None:
+        problem = self._pose(*arguments)
         self._tune(problem, self.confidence)
         self.classes_ = problem.labels.classes
 

@@ -17,7 +17,7 @@ class Bracket:
     def __init__(self, target: Target, pilot: Rates, limit: float, slack: float) -> None:
         self._target, self._limit, self._slack = target, limit, slack
         self._high = int(pilot.values.argmax())
-        self._pair = 0, self._high, 1 - self._high
+        self._pair = 0, int(target.excess(pilot).argmax())
         self._start = self._miss(pilot)
         # The miss's change per relative change of the factor, where the last close ended.
         self._response: float | None = None
@@ -42,7 +42,7 @@ class Bracket:
 
     def signed_miss(self, rates: Rates) -> float:
         """`Target.miss` in the pilot's direction: a reversed gap has overshot, however wide."""
-        excess = self._target.excess(rates.values, rates.values)
+        excess = self._target.excess(rates)
         return float((excess / self._target.errors(rates))[self._pair])
 
     def _secant(self, points: list[Point]) -> float:
@@ -59,7 +59,7 @@ class Bracket:
         target, pair = self._target, self._pair
         room = target.delta + (1 - target.ratio) * rates.values.max()
         inset = min((self._slack - TOLERANCE) / 2 * target.errors(rates)[pair], room)
-        return float(target.excess(rates.values, rates.values)[pair] + inset)
+        return float(target.excess(rates)[pair] + inset)
 
 
 def _next_factor(points: list[Point], secant: float, most: float) -> float | None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from fairrr_plugins.core.arrays import Floats, Mask
+from fairrr_plugins.core.arrays import Floats
 from fairrr_plugins.core.intervals import rate_interval
-from fairrr_plugins.core.metrics import Rates, Sample, Target, conditions
+from fairrr_plugins.core.metrics import Rates, Target
 
-#: The share of rows kept from fitting and tuning.
+#: The share of rows, or of people, kept from fitting and tuning.
 SET_ASIDE = 0.3
 # The aim leaves this many standard errors for the noise of both parts: about 95% then pass.
 _HEADROOM = 1.65
@@ -19,10 +19,14 @@ _HEADROOM = 1.65
 class Certificate:
     """The test of a fitted classifier on rows that neither fitting nor tuning saw.
 
+    It assumes that rows, or the people named by `groups`, are independent and drawn as future ones
+    will be, and that this is the only fit tested. It does not cover rows in no group.
+
     Attributes
     ----------
     certified : bool
-        Whether the classifier's population gap is within the target, at `confidence`.
+        Whether the classifier's population gap is within the target, at `confidence`. Decisions
+        that are nearly constant meet any target, and are never certified.
     bound : float
         The upper confidence bound of the gap; with `min_ratio`, the lower one of the ratio.
     confidence : float
@@ -30,6 +34,8 @@ class Certificate:
         Rows set aside for the test.
     rows_needed : int
         About how many rows `fit` needs in all for this target to pass nine times in ten.
+    caveat : str
+        Says so when the decisions are close to constant. Otherwise it is empty.
     """
 
     certified: bool
@@ -37,55 +43,65 @@ class Certificate:
     confidence: float
     rows: int
     rows_needed: int
+    caveat: str = ""
 
 
-def aim(target: Target, pilot: Rates, confidence: float) -> Target:
+def aim(target: Target, baseline: Rates, confidence: float) -> Target:
     """The stricter target to tune for, so that the test of `target` is likely to pass."""
-    width, noise = _margins(target, pilot, confidence)
-    room = width + _HEADROOM * noise
+    room = _room(target, baseline, confidence)
     if target.ratio == 1:
         return replace(target, delta=max(target.delta - room, 0.0))
-    return replace(target, ratio=min(target.ratio + room / max(_pooled(pilot).min(), 1e-9), 1.0))
+    level = max(_pooled(baseline, target).min(), 1e-9)
+    return replace(target, ratio=min(target.ratio + room / level, 1.0))
 
 
 def certify(
-    target: Target, tuned: Rates, unseen: Sample, decisions: Mask, confidence: float
+    target: Target, tuned: Rates, unseen: Rates, rows: int, confidence: float
 ) -> Certificate:
-    """Test `decisions` on the `unseen` rows with exact bounds on every group's rate.
+    """Test the rates on `rows` unseen rows with Clopper-Pearson bounds on every group's.
 
     A false certificate needs one of the two groups that really are furthest apart to fall outside
     its bound, so sharing the risk among all rates more than covers it.
     """
-    given = conditions(target.metric)
-    hits, trials = given @ unseen.total(decisions).T, given @ unseen.counts.T
-    low, high = rate_interval(hits, trials, 1 - 2 * _risk(confidence, tuned))
-    others = ~np.eye(unseen.n_groups, dtype=bool)
+    risk = _risk(confidence, tuned)
+    least, most = rate_interval(unseen.values * unseen.sizes, unseen.sizes, 1 - 2 * risk)
+    high, low = unseen.comparisons.pairs
     if target.ratio == 1:
-        bound = (high[:, :, None] - low[:, None, :])[:, others].max()
+        bound = (most[:, high] - least[:, low]).max(initial=0)
     else:
-        bound = (low[:, None, :] / high[:, :, None])[:, others].min()
-    rows = len(unseen.labels)
-    width, noise = _margins(target, tuned, confidence)
-    allowed = target.delta + (1 - target.ratio) * max(_pooled(tuned).min(), 1 / rows)
-    needed = rows / SET_ASIDE * ((width + _HEADROOM * noise) / allowed) ** 2
-    certified = bool(target.excess(high, low).max() <= 0)
-    return Certificate(certified, float(bound), confidence, rows, int(float(f"{needed:.2g}")))
+        bound = (least[:, low] / most[:, high]).min(initial=1)
+    allowed = target.delta + (1 - target.ratio) * max(_pooled(tuned, target).min(), 1 / rows)
+    needed = rows / SET_ASIDE * (_room(target, tuned, confidence) / allowed) ** 2
+    certified = bool(target.excess(unseen, (least, most)).max() <= 0)
+    caveat = ""
+    if unseen.nearly_constant:
+        certified = False
+        caveat = (
+            f"The model selects {unseen.overall:.1%} of the rows set aside. That is close to a "
+            "constant decision, which meets any target and so is not certified."
+        )
+    needed = int(float(f"{needed:.2g}"))
+    return Certificate(certified, float(bound), confidence, rows, needed, caveat)
 
 
 def _risk(confidence: float, rates: Rates) -> float:
     return (1 - confidence) / rates.values.size
 
 
-def _pooled(rates: Rates) -> Floats:
+def _pooled(rates: Rates, target: Target) -> Floats:
     """Each rate over all groups, which is about where a fair classifier puts every group's."""
+    if target.selection_rate is not None and target.metric == "demographic_parity":
+        return np.array([target.selection_rate])
     return np.average(rates.values, axis=1, weights=rates.sizes)
 
 
-def _margins(target: Target, rates: Rates, confidence: float) -> tuple[float, float]:
-    """For the two smallest groups: what their bounds add to the gap, and the noise between the
-    gap that was tuned and the gap that is tested."""
-    level = np.repeat(_pooled(rates)[:, None], rates.values.shape[1], axis=1)
-    tuning = np.sort(replace(rates, values=level).errors, axis=1)[:, -2:] * [target.ratio, 1]
+def _room(target: Target, rates: Rates, confidence: float) -> float:
+    """For the noisiest pair: what its bounds add to the gap, and headroom for the noise between
+    the gap that was tuned and the gap that is tested."""
+    level = (_pooled(rates, target)[:, None] * rates.sizes + 1) / (rates.sizes + 2)
+    errors = np.sqrt(level * (1 - level) / np.maximum(rates.sizes, 1))
+    high, low = rates.comparisons.pairs
+    tuning = np.array([target.ratio * errors[:, high], errors[:, low]])
     testing = tuning * np.sqrt((1 - SET_ASIDE) / SET_ASIDE)
-    width = -ndtri(_risk(confidence, rates)) * testing.sum(axis=1)
-    return float(width.max()), float(np.sqrt((tuning**2 + testing**2).sum(axis=1)).max())
+    width = -ndtri(_risk(confidence, rates)) * testing.sum(axis=0)
+    return float((width + _HEADROOM * np.sqrt((tuning**2 + testing**2).sum(axis=0))).max())

@@ -1,11 +1,37 @@
-"""Exact intervals for groups' rates, and intervals for the gap and the ratio built on them."""
+"""Intervals for rates, gaps and ratios, and how many independent rows a rate is worth."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from fairrr_plugins.core.arrays import Floats
-from fairrr_plugins.core.metrics import share
+from fairrr_plugins.core.arrays import Floats, Ints, Mask, share
+from fairrr_plugins.core.comparisons import Comparisons
+
+#: For each comparison, the group on top and the group below.
+Pairs = tuple[Ints, Ints]
+
+
+def effective_size(hits: Floats, mass: Floats, moments: Floats) -> Floats:
+    """How many independent, equally weighted rows the rate hits / mass is worth.
+
+    `moments` holds three sums over the independent units, rows or people: of mass², of
+    mass · hits and of hits². The result is the smaller of Kish's size, which counts the units, and
+    Korn and Graubard's, which also sees weights that go with the decisions.
+    """
+    mass = np.maximum(mass, 0)
+    units = share(mass**2, moments[0])
+    rate = (share(hits, mass).clip(0, 1) * units + 1) / (units + 2)
+    spread = rate**2 * moments[0] - 2 * rate * moments[1] + moments[2]
+    return np.minimum(units, share(rate * (1 - rate) * mass**2, spread) * (1 + 1e-9))
+
+
+def share_size(hits: Mask, people: Ints | None) -> float:
+    """`effective_size` of the share of rows that are `hits`."""
+    if people is None:
+        return float(len(hits))
+    rows, own = np.bincount(people).astype(float), np.bincount(people, hits)
+    moments = np.array([rows @ rows, rows @ own, own @ own])
+    return float(effective_size(own.sum(), rows.sum(), moments))
 
 
 def rate_interval(
@@ -20,37 +46,62 @@ def rate_interval(
     return low, high
 
 
+def pair_gaps(
+    successes: ArrayLike, trials: ArrayLike, pairs: Pairs, confidence: float = 0.95
+) -> Floats:
+    """Each pair's upper rate minus its lower, with Newcombe's interval: value, low, high."""
+    (top, top_low, top_high), (rate, low, high) = _sides(successes, trials, pairs, confidence)
+    gap = top - rate
+    below, above = np.hypot(top - top_low, high - rate), np.hypot(top_high - top, rate - low)
+    return np.array([gap, gap - below, gap + above])
+
+
+def pair_ratios(
+    successes: ArrayLike, trials: ArrayLike, pairs: Pairs, confidence: float = 0.95
+) -> Floats:
+    """Each pair's lower rate over its upper, with Donner and Zou's interval: value, low, high.
+
+    A ratio to a rate of 0 is infinite.
+    """
+    top, bottom = _sides(successes, trials, pairs, confidence)
+
+    def least(over: Floats, under: Floats) -> Floats:
+        product = over[0] * under[0]
+        below, above = over[1] * (2 * over[0] - over[1]), under[2] * (2 * under[0] - under[2])
+        return share(below, product + np.sqrt(np.maximum(product**2 - below * above, 0)))
+
+    with np.errstate(divide="ignore"):
+        ratio = np.where(top[0] > 0, share(bottom[0], top[0]), np.inf)
+        return np.array([ratio, least(bottom, top), 1 / least(top, bottom)])
+
+
 def gap_interval(
-    successes: ArrayLike, trials: ArrayLike, confidence: float = 0.95
+    successes: ArrayLike, trials: ArrayLike, confidence: float = 0.95, pairs: Pairs | None = None
 ) -> tuple[float, float]:
-    """Interval of the largest rate minus the smallest: Newcombe's, corrected for the pairs."""
-    rate, low, high = _rates_for_pairs(successes, trials, confidence)
-    difference = rate[:, None] - rate
-    margin = np.hypot((high - rate)[:, None], rate - low)
-    lower, upper = _pairs(difference - margin.T).max(), _pairs(difference + margin).max()
-    return max(float(lower), 0.0), min(float(upper), 1.0)
+    """Interval of the largest gap over `pairs`, by default all, and over any rows of rates."""
+    _, low, high = pair_gaps(successes, trials, *_jointly(trials, pairs, confidence))
+    return max(float(low.max()), 0.0), float(np.clip(high.max(), 0, 1))
 
 
 def ratio_interval(
-    successes: ArrayLike, trials: ArrayLike, confidence: float = 0.95
+    successes: ArrayLike, trials: ArrayLike, confidence: float = 0.95, pairs: Pairs | None = None
 ) -> tuple[float, float]:
-    """Interval of the smallest rate over the largest: the ratios that Newcombe's test accepts."""
-    rate, low, high = _rates_for_pairs(successes, trials, confidence)
-    # Donner and Zou's closed form, for the row's rate over the column's.
-    product = rate[:, None] * rate
-    below, above = low * (2 * rate - low), high * (2 * rate - high)
-    root = np.sqrt(np.maximum(product**2 - below[:, None] * above, 0))
-    lower = _pairs(share(below[:, None], product + root))
-    return float(min(lower.min(), 1.0)), float(1 / max(lower.max(), 1.0))
+    """Interval of the smallest ratio, as `gap_interval`."""
+    _, low, high = pair_ratios(successes, trials, *_jointly(trials, pairs, confidence))
+    return min(float(low.min()), 1.0), min(float(high.min()), 1.0)
 
 
-def _rates_for_pairs(
-    successes: ArrayLike, trials: ArrayLike, confidence: float
-) -> tuple[Floats, Floats, Floats]:
+def _jointly(trials: ArrayLike, pairs: Pairs | None, confidence: float) -> tuple[Pairs, float]:
+    """The pairs, and the confidence that each needs for all to hold at once (Bonferroni)."""
+    n_rates, n_groups = np.atleast_2d(trials).shape
+    pairs = pairs or Comparisons.among(n_groups).pairs
+    distinct = len(np.unique(np.minimum(*pairs) * n_groups + np.maximum(*pairs)))
+    return pairs, 1 - (1 - confidence) / (distinct * n_rates)
+
+
+def _sides(
+    successes: ArrayLike, trials: ArrayLike, pairs: Pairs, confidence: float
+) -> tuple[Floats, Floats]:
     hits, rows = np.asarray(successes, dtype=float), np.asarray(trials, dtype=float)
-    pairs = len(rows) * (len(rows) - 1) / 2
-    return share(hits, rows), *rate_interval(hits, rows, 1 - (1 - confidence) / pairs)
-
-
-def _pairs(table: Floats) -> Floats:
-    return table[~np.eye(len(table), dtype=bool)]
+    rates = np.array([share(hits, rows), *rate_interval(hits, rows, confidence)])
+    return rates[..., pairs[0]], rates[..., pairs[1]]

@@ -68,7 +68,7 @@ class Meter:
     def whole(self, treatment: Treatment) -> Reading:
         model = self._learner.fit(*self._training(treatment))
         decisions = model.decide()
-        rates = self._rates(self.sample.selected(decisions), self.sample)
+        rates = Rates.measure(self.sample, decisions, self.metric)
         self._latest = rates.gap
         self._count()
         return Reading(treatment, (model,), decisions, rates)
@@ -80,7 +80,7 @@ class Meter:
         done += self._fit_folds(treatment, self.folds[len(done) :])
         for (_, decided), (_, test) in zip(done, self.folds, strict=True):
             decisions[test] = decided
-        rates = self._rates(self.held_out.selected(decisions), self.held_out)
+        rates = Rates.measure(self.held_out, decisions, self.metric)
         self._latest = rates.gap
         return Reading(treatment, tuple(model for model, _ in done), decisions, rates, crossed=True)
 
@@ -113,7 +113,7 @@ class Meter:
         span = optimism.unseen_errors - optimism.own_errors
         part = np.clip((optimism.unseen_errors - own) / span, 0.5, 1) if span > 0 else 1.0
         selected = self.sample.selected(whole.decisions) + part * optimism.selected
-        rates = self._rates(selected.clip(0, 1), self.held_out)
+        rates = Rates.measure(self.held_out, whole.decisions, self.metric).moved(selected)
         return Reading(whole.treatment, whole.models, whole.decisions, rates)
 
     def scores(self, whole: Reading, crossed: Reading | None) -> Floats | None:
@@ -151,9 +151,6 @@ class Meter:
         """The share of errors against the labels that the learner was given."""
         labels = self.sample.labels ^ treatment.flipped
         return float(np.mean(decided != (labels if rows is None else labels[rows])))
-
-    def _rates(self, selected: Floats, sample: Sample) -> Rates:
-        return Rates.of(selected, sample, self.metric)
 
     def _count(self) -> None:
         self.n_fits += 1

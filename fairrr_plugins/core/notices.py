@@ -4,7 +4,65 @@ from dataclasses import dataclass
 
 
 class FairRRWarning(UserWarning):
-    """A result stands, with a limit that its user should know."""
+    """A result stands, with a limit that its user should know. Each kind is a subclass.
+
+    Attributes
+    ----------
+    strategy : str or None
+        The strategy that the warning advises, if it advises one.
+    """
+
+    def __init__(self, *args: object, strategy: str | None = None) -> None:
+        super().__init__(*args)
+        self.strategy = strategy
+
+
+class TargetMissedWarning(FairRRWarning):
+    """The search did not meet the target."""
+
+
+class OutOfReachWarning(TargetMissedWarning):
+    """The plan shows that no useful classifier on these features meets the target."""
+
+
+class StrategyWarning(FairRRWarning):
+    """Another strategy should cost less."""
+
+
+class NearConstantWarning(FairRRWarning):
+    """The decisions are close to constant, which meets any target."""
+
+
+class SmallGroupWarning(FairRRWarning):
+    """Some groups have too few rows to pin their rate down."""
+
+
+class EmptyCellWarning(FairRRWarning):
+    """A group lacks one of the labels."""
+
+
+class NoiseWarning(FairRRWarning):
+    """The target is finer than the sample can measure."""
+
+
+class WeightsWarning(FairRRWarning):
+    """The weights do not act as the user may think."""
+
+
+class InSampleWarning(FairRRWarning):
+    """The gap was measured on rows that the learner may have memorised."""
+
+
+class CertificateWarning(FairRRWarning):
+    """The certificate was not given."""
+
+
+class DriftWarning(FairRRWarning):
+    """A later batch does not resemble the rows that a design was tuned on."""
+
+
+class PrivacyWarning(FairRRWarning):
+    """The promise of label privacy is at risk."""
 
 
 class Cancelled(Exception):

@@ -54,7 +54,7 @@ class Planner:
         if len(self.pilot.values) == 1 or target.selection_rate is not None:
             return plan
         # One threshold per group may equalise two rates only by deciding alike for everybody.
-        room = float(target.excess(self.pilot.values, self.pilot.values).max())
+        room = float(target.excess(self.pilot).max())
         for widening in np.linspace(0, room, 21)[1:]:
             if self._useful(plan):
                 break
@@ -78,7 +78,7 @@ class Planner:
             ladder.selected[:, r]
             for ladder, r in zip(self.ladders, windows.rungs[:, best], strict=True)
         ]
-        rates = Rates.of(share(np.array(selected), self.sample.mass), self.sample, target.metric)
+        rates = self.pilot.moved(share(np.array(selected), self.sample.mass))
         common = float(self.scale.shift(np.array(start)))
         return Plan(
             target, shifts[:, best], common, rates, (scores[:, best] + self.scale.switch) / 2
@@ -106,7 +106,7 @@ class Planner:
         best = gain.argmax()
         selected = windows.pick([x.selected.sum(axis=0) for x in self.ladders])[:, viable]
         disputed = np.abs(selected - selected[:, [best]]).sum(axis=0)
-        noise = np.sqrt(disputed * cut * (1 - cut) * self.sample.squared_mass.sum() / mass)
+        noise = np.sqrt(disputed * cut * (1 - cut) * mass / self.pilot.sizes.sum())
         equals = np.flatnonzero(gain >= gain[best] - _EQUAL_GAIN * noise)
         equals = np.union1d(equals[:: 1 + len(equals) // 16], [best])
         order = [(mechanism.flip_share(shifts[:, viable[i]]), -gain[i], viable[i]) for i in equals]

@@ -54,7 +54,7 @@ def bisection(pilot: Pilot, target: Target) -> Outcome:
     meter.stage = "bisection"
 
     def excess(reading: Reading) -> float:
-        return float(target.excess(reading.rates.values, reading.rates.values)[0, high, 1 - high])
+        return float(target.excess(reading.rates).flat[target.excess(pilot.rates).argmax()])
 
     best, flipper = pilot.whole, Flipper(meter.sample, pilot.draws)
     near, far = 0.0, t_range(_mass(pilot), meter.metric, _cut(pilot))[high]

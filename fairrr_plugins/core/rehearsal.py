@@ -48,7 +48,7 @@ class Rehearsal:
                 cuts - self._origin, self._shifts, self._planner.ladders, strict=True
             )
         ]
-        return Guess(Rates.of(share(np.array(selected), sample.mass), sample, self._metric))
+        return Guess(self._planner.pilot.moved(share(np.array(selected), sample.mass)))
 
     def _cuts(self, labels: np.ndarray, weights: Floats | None) -> Floats:
         """Where, in the pilot's log-odds, each group's decisions switch after training on these."""

@@ -140,5 +140,5 @@ def _odds(rates: Rates) -> Floats:
 
 def _strain(rates: Rates, target: Target) -> float:
     """All misses together, in standard errors."""
-    misses = target.excess(rates.values, rates.values) / target.errors(rates) - TOLERANCE
+    misses = target.excess(rates) / target.errors(rates) - TOLERANCE
     return float((np.maximum(misses, 0) ** 2).sum() + max(target.volume_miss(rates) - 1, 0) ** 2)

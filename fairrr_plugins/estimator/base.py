@@ -1,12 +1,15 @@
 """What the sampler and the classifier share as scikit-learn estimators."""
 
+from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 from sklearn.utils.validation import validate_data
 
+from fairrr_plugins.estimator.fitting import final_step
 from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.labels import encode_labels
 from fairrr_plugins.estimator.learners import default_learner
@@ -27,18 +30,36 @@ class TableEstimator(Tunable, BaseEstimator):
         self,
         X: Any,
         y: Any,
-        sensitive_features: Any,
+        sensitive_features: Any = None,
         sample_weight: Any = None,
         key: Any = None,
-        confidence: float | None = None,
+        groups: Any = None,
+        params: dict[str, Any] | None = None,
     ) -> Problem:
-        resolved = resolve(self, confidence, X)
+        self._forget()
+        resolved = resolve(self, getattr(self, "confidence", None), X)
         labels = encode_labels(y, self.pos_label)
-        groups = encode_groups(
-            X, sensitive_features, prot_attr=self.prot_attr, missing_group=self.missing_group
+        protected = encode_groups(
+            X,
+            sensitive_features,
+            prot_attr=self.prot_attr,
+            missing_group=self.missing_group,
+            reference=self.reference,
+            combine=self.combine,
         )
         validate_data(self, X, skip_check_array=True)
-        return pose(self, resolved, X, labels, groups, sample_weight, key)
+        return pose(self, resolved, X, labels, protected, sample_weight, key, groups, params)
+
+    def get_metadata_routing(self) -> Any:
+        """This estimator's requests, and the fit parameters that its learner has requested."""
+        request = deepcopy(super().get_metadata_routing())
+        learner = get_routing_for_object(final_step(self.estimator))
+        wanted = learner.fit.requests if isinstance(learner, MetadataRequest) else {}
+        for name in wanted.keys() - request.fit.requests.keys():
+            for method in ("fit", "fit_resample") if wanted[name] else ():
+                if hasattr(self, method):
+                    getattr(request, method).add_request(param=name, alias=wanted[name])
+        return request
 
     def _learner(self) -> Any:
         return default_learner() if self.estimator is None else self.estimator

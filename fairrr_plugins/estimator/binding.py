@@ -1,14 +1,11 @@
 """A scikit-learn learner bound to its training table: the `Learner` that `core` asks for."""
 
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils.parallel import Parallel, delayed
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
@@ -23,12 +20,11 @@ from fairrr_plugins.estimator.fitting import (
     seeded_clone,
     weight_argument,
 )
+from fairrr_plugins.estimator.folds import make_folds
 from fairrr_plugins.estimator.labels import Labels
 
 T = TypeVar("T")
 
-# Below this many rows a fold's model needs more of them to resemble the final one.
-_FEW_ROWS = 3000
 _ONE_CLASS = (
     "The learner would be left with one class: there are too few rows of the rarer label for "
     "these flips or folds. Use more rows or a larger delta."
@@ -36,7 +32,10 @@ _ONE_CLASS = (
 
 
 class BoundLearner:
-    """Fits clones of `estimator` on one table. A pipeline's label-free steps are fitted once."""
+    """Fits clones of `estimator` on one table. A pipeline's label-free steps are fitted once.
+
+    `weights` multiply those of every fit, and `params` go to every fit.
+    """
 
     def __init__(
         self,
@@ -46,13 +45,16 @@ class BoundLearner:
         sample: Sample,
         *,
         threshold: float | None,
+        weights: Floats | None,
+        params: dict[str, Any],
         cv: Any,
         seed: int,
     ) -> None:
         self.labels, self.sample, self.threshold = labels, sample, threshold
         self._cv, self._seed, self._table = cv, seed, X
+        self._weights, self._params = weights, params
         self._estimator = self._rest = seeded_clone(estimator, seed)
-        self._shared = inspection.label_free_steps(estimator)
+        self._shared = 0 if params else inspection.label_free_steps(estimator)
         self._encoding: list[tuple[str, Any]] = []
         self.X = X
         if self._shared:
@@ -67,6 +69,8 @@ class BoundLearner:
         labels = take_rows(labels, rows)
         if _one_class(labels):
             return _ConstantModel(self, bool(labels[0]))
+        if self._weights is not None:
+            weights = self._weights if weights is None else weights * self._weights
         weights = take_rows(weights, rows) if weights is not None and self.takes_weights else None
         X, y = take_rows(self.X, rows), self.labels.decode(labels)
         return BoundModel(self, fit_learner(self._rest, X, y, weights, self._seed))
@@ -81,21 +85,8 @@ class BoundLearner:
         return whole.set_params(steps=[*self._encoding, *model.fitted.steps])
 
     def folds(self) -> Sequence[Fold]:
-        cv, cells = self._cv, self.sample.cells
-        if cv is None or isinstance(cv, str):
-            cv = min(5 if len(cells) < _FEW_ROWS else 3, max(int(self.sample.counts.max()), 2))
-        if not isinstance(cv, Integral):
-            folds = list(check_cv(cv).split(self._table, self.labels.decode(self.sample.labels)))
-            return _checked(
-                [(np.arange(len(cells))[a], np.arange(len(cells))[b]) for a, b in folds],
-                self.sample,
-            )
-        with warnings.catch_warnings():
-            # Small groups get a warning of their own, in the user's terms.
-            warnings.filterwarnings("ignore", "The least populated class")
-            return list(
-                StratifiedKFold(cv, shuffle=True, random_state=self._seed).split(cells, cells)
-            )
+        y = self.labels.decode(self.sample.labels)
+        return make_folds(self._cv, self._table, y, self.sample, self._seed)
 
     def map(self, work: Callable[[Fold], T], folds: Sequence[Fold]) -> Iterable[T]:
         # Other learners use all cores already, or share a global generator between threads.
@@ -107,15 +98,6 @@ class BoundLearner:
 
 def _one_class(labels: Mask) -> bool:
     return bool(labels.all() or not labels.any())
-
-
-def _checked(folds: list[Fold], sample: Sample) -> list[Fold]:
-    if not folds:
-        raise ValueError("cv gave no splits; a generator is used up after one fit, so pass a list.")
-    measured = sample.groups[np.concatenate([test for _, test in folds])]
-    if len(np.unique(measured[measured >= 0])) < sample.n_groups:
-        raise ValueError("cv must hold out rows of every group, and one group has none held out.")
-    return folds
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,26 @@
 """Users' group columns to integer codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fairrr_plugins.core.arrays import Ints
+from fairrr_plugins.core.arrays import Ints, Mask
+from fairrr_plugins.core.comparisons import Comparisons
 from fairrr_plugins.estimator.columns import as_frame, check_length, listing, n_rows
+from fairrr_plugins.estimator.references import (
+    MIN_REFERENCE_ROWS,
+    crossed_reference,
+    group_text,
+    separate_references,
+)
 
 MISSING_GROUP = ("error", "ignore", "group")
 MAX_GROUPS = 200
+#: Separate attributes are counted by their combinations of values.
+MAX_COMBINATIONS = 10_000
 
 
 @dataclass(frozen=True)
@@ -19,36 +28,127 @@ class Groups:
     """Each row's group, as a position in `names`; -1 for a row that is ignored.
 
     A name is a value, a tuple of values for several columns, or None for the missing group.
+    With separate attributes the names are combinations, and the compared groups are `values`.
     """
 
     codes: Ints
     names: tuple[Any, ...]
     columns: tuple[str, ...]
+    comparisons: Comparisons
+    values: tuple[Any, ...] = ()
 
     @property
     def texts(self) -> tuple[str, ...]:
         return tuple(map(group_text, self.names))
 
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return self.columns if self.values else (" & ".join(self.columns),)
 
-def group_text(name: Any) -> str:
-    if name is None:
-        return "(missing)"
-    return " & ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """The text of each group of `comparisons`."""
+        return tuple(map(group_text, self.values or self.names))
+
+    @property
+    def reference(self) -> Any:
+        """The reference's name; with separate attributes, by column."""
+        names, references = self.values or self.names, self.comparisons.references
+        found = {
+            attribute: names[group]
+            for attribute, group in zip(self.attributes, references, strict=True)
+            if group is not None
+        }
+        return (found or None) if self.values else found.get(self.attributes[0])
+
+    def title(self, group: int) -> str:
+        """A compared group, for a message."""
+        column = self.attributes[self.comparisons.attributes[group]]
+        return f"{self.compared[group]!r}" + f" of {column!r}" * bool(self.values)
 
 
 def encode_groups(
-    X: Any, sensitive_features: Any = None, *, prot_attr: Any = None, missing_group: str = "error"
+    X: Any,
+    sensitive_features: Any = None,
+    *,
+    prot_attr: Any = None,
+    missing_group: str = "error",
+    reference: Any = None,
+    combine: str = "crossed",
 ) -> Groups:
     """The groups of X's rows, by position; there must be two at least."""
     frame = group_columns(X, sensitive_features, prot_attr)
     check_length("sensitive_features", len(frame), n_rows(X))
-    groups = factorize_groups(frame, missing_group)
+    for name, column in frame.items():
+        if len(column) and column.isna().all():
+            raise ValueError(f"The group column {name!r} is missing in every row. Leave it out.")
+    if combine == "separate" and frame.shape[1] > 1:
+        groups = _separate(frame, missing_group, reference)
+    else:
+        groups = factorize_groups(frame, missing_group)
+        _require_two(groups, "sensitive_features")
+        found = crossed_reference(reference, groups.names, groups.columns)
+        groups = replace(groups, comparisons=Comparisons.among(len(groups.names), found))
+    _check_references(groups)
+    return groups
+
+
+def _require_two(groups: Groups, what: str) -> None:
     if len(groups.names) < 2:
         raise ValueError(
-            "sensitive_features must hold at least two groups to compare; "
+            f"{what} must hold at least two groups to compare; "
             f"got {listing(groups.texts) or 'none'}."
         )
-    return groups
+
+
+def _check_references(groups: Groups) -> None:
+    for group in groups.comparisons.references:
+        if group is None:
+            continue
+        rows = np.append(groups.comparisons.members[group], False)[groups.codes].sum()
+        if rows < MIN_REFERENCE_ROWS:
+            raise ValueError(
+                f"The reference {groups.title(group)} has too few rows to hold the others to: "
+                f"{rows}, where at least {MIN_REFERENCE_ROWS} are needed. Choose a larger group."
+            )
+
+
+def _separate(frame: pd.DataFrame, missing_group: str, reference: Any) -> Groups:
+    """A row that lacks one column counts in the others; `missing_group` is for those with none."""
+    lenient = "group" if missing_group == "group" else "ignore"
+    parts = [factorize_groups(frame.iloc[:, [i]], lenient) for i in range(frame.shape[1])]
+    for part in parts:
+        _require_two(part, f"The group column {part.columns[0]!r}")
+    known = np.any([part.codes >= 0 for part in parts], axis=0)
+    _refuse_missing(~known, missing_group)
+    index = pd.MultiIndex.from_arrays([part.codes[known] for part in parts])
+    found, combinations = index.factorize(sort=True)
+    if len(combinations) > MAX_COMBINATIONS:
+        raise ValueError(
+            f"Separate attributes may occur in at most {MAX_COMBINATIONS:,} combinations; "
+            f"got {len(combinations):,}. Merge rare groups, or use fewer columns."
+        )
+    codes, table = np.full(len(frame), -1, dtype=np.int16), np.array(combinations.tolist()).T
+    codes[known] = found
+    values, columns = [part.names for part in parts], tuple(map(str, frame.columns))
+    sizes = list(map(len, values))
+    own = zip(separate_references(reference, values, columns), np.cumsum([0, *sizes]), strict=False)
+    comparisons = Comparisons(
+        np.repeat(np.arange(len(parts)), sizes),
+        tuple(None if group is None else int(start + group) for group, start in own),
+        np.vstack([np.arange(n)[:, None] == row for n, row in zip(sizes, table, strict=True)]),
+    )
+    names = [tuple((*v, None)[c] for v, c in zip(values, row, strict=True)) for row in table.T]
+    return Groups(codes, tuple(names), columns, comparisons, sum(values, ()))
+
+
+def _refuse_missing(missing: Mask, missing_group: str) -> None:
+    if missing_group == "error" and missing.any():
+        raise ValueError(
+            f"The group is missing in {missing.sum():,} of {len(missing):,} rows, first at "
+            f"position {missing.argmax()}. Set missing_group='ignore' to train on them without "
+            "flipping or measuring them, or missing_group='group' to make them their own group."
+        )
 
 
 def factorize_groups(frame: pd.DataFrame, missing_group: str) -> Groups:
@@ -58,19 +158,15 @@ def factorize_groups(frame: pd.DataFrame, missing_group: str) -> Groups:
             f"missing_group must be one of {listing(MISSING_GROUP)}; got {missing_group!r}."
         )
     missing = frame.isna().to_numpy().any(axis=1)
-    if missing_group == "error" and missing.any():
-        raise ValueError(
-            f"The group is missing in {missing.sum():,} of {len(frame):,} rows, first at position "
-            f"{missing.argmax()}. Set missing_group='ignore' to train on them without flipping "
-            "or measuring them, or missing_group='group' to make them a group of their own."
-        )
+    _refuse_missing(missing, missing_group)
     known, names = _combinations(frame[~missing] if missing.any() else frame)
     codes = np.full(len(frame), -1, dtype=np.int16)
     codes[~missing] = known
     if missing_group == "group" and missing.any():
         codes[missing] = len(names)
         names.append(None)
-    return Groups(codes, tuple(names), tuple(map(str, frame.columns)))
+    columns = tuple(map(str, frame.columns))
+    return Groups(codes, tuple(names), columns, Comparisons.among(len(names)))
 
 
 def _combinations(frame: pd.DataFrame) -> tuple[Ints, list[Any]]:

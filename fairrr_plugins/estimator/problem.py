@@ -6,18 +6,21 @@ from typing import Any, cast
 import numpy as np
 
 from fairrr_plugins.core.arrays import Floats, Ints
-from fairrr_plugins.core.certificate import SET_ASIDE
 from fairrr_plugins.core.flips import draw
 from fairrr_plugins.core.measuring import Meter
 from fairrr_plugins.core.metrics import Rates, Sample, Target, conditions
 from fairrr_plugins.core.pilot import Pilot, Rows
+from fairrr_plugins.estimator import folds
 from fairrr_plugins.estimator.binding import BoundLearner
-from fairrr_plugins.estimator.columns import as_weights, check_length, n_rows, take_rows
+from fairrr_plugins.estimator.columns import as_column, as_weights, check_length, n_rows, take_rows
 from fairrr_plugins.estimator.groups import Groups
 from fairrr_plugins.estimator.keys import encode_keys
 from fairrr_plugins.estimator.labels import Labels
 from fairrr_plugins.estimator.options import Options, Resolved, check_pos_label
 from fairrr_plugins.estimator.privacy import noise_mask, noise_rate
+
+# With fewer, a rate's noise is so wide that any gap would count as met.
+_FEWEST_PEOPLE = 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,9 @@ class Problem:
     sample: Sample
     draws: Floats
     keyed: bool
+    weights: Floats | None  # the user's; `sample` has them too if they count in the rates
+    cv: Any
+    params: dict[str, Any]  # for the learner's fit
 
     def pilot(self) -> tuple[Pilot, BoundLearner]:
         options, resolved = self.options, self.resolved
@@ -41,7 +47,9 @@ class Problem:
             self.labels,
             self.sample,
             threshold=options.threshold,
-            cv=options.cv,
+            weights=self.weights if self.sample.weights is None else None,
+            params=self.params,
+            cv=self.cv,
             seed=resolved.seed,
         )
         meter = Meter(learner, self.sample, resolved.metric, options.callback)
@@ -57,38 +65,43 @@ class Problem:
         )
 
     def set_aside(self) -> tuple[Ints, Ints]:
-        """Rows to tune on, and rows to certify on. Exact bounds need an unstratified split."""
+        """Rows to tune on, and rows to certify on."""
         if self.sample.weights is not None:
             raise ValueError(
-                "confidence cannot be combined with sample_weight: the exact bounds count rows."
+                "confidence cannot be combined with sample_weight: the exact bounds count rows. "
+                "If the weights are only for the learner, set weighted_rates=False."
             )
-        order = np.random.default_rng(self.resolved.seed).permutation(len(self.draws))
-        aside, kept = np.split(order, [round(SET_ASIDE * len(order))])
-        return np.sort(kept), np.sort(aside)
+        return folds.set_aside(self.sample, self.resolved.seed)
 
     def take(self, rows: Ints) -> "Problem":
-        sample = self.sample.take(rows)
-        labels = replace(self.labels, favorable=sample.labels)
+        sample, length = self.sample.take(rows), len(self.draws)
         part = replace(
-            self, X=take_rows(self.X, rows), labels=labels, sample=sample, draws=self.draws[rows]
+            self,
+            X=take_rows(self.X, rows),
+            labels=replace(self.labels, favorable=sample.labels),
+            sample=sample,
+            draws=self.draws[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            cv=folds.restrict(self.cv, rows, length),
         )
         part.check_rates(" once confidence has set rows aside")
         return part
 
     def check_rates(self, when: str = "") -> None:
-        metric = self.resolved.metric
-        if not self.sample.mass.sum(axis=0).all():
+        metric, sample = self.resolved.metric, self.sample
+        if not sample.mass.sum(axis=0).all():
             raise ValueError(
                 f"y must hold two classes among the rows that have a group and a weight{when}; "
                 "got one class."
             )
+        mass = sample.comparisons.pool(sample.denoise(sample.mass))
         for given in conditions(metric):
-            for group in np.flatnonzero(self.sample.denoise(self.sample.mass) @ given <= 0):
+            for group in np.flatnonzero(mass @ given <= 0):
                 rows = "rows" if given.all() else f"rows with {self.labels.name(given[1])}"
-                rows += " of positive weight" * (self.sample.weights is not None)
-                rows += " that stand out from the privacy noise" * bool(self.sample.noise)
+                rows += " of positive weight" * (sample.weights is not None)
+                rows += " that stand out from the privacy noise" * bool(sample.noise)
                 raise ValueError(
-                    f"The {metric} rate of group {self.groups.texts[group]!r} is undefined: it has "
+                    f"The {metric} rate of group {self.groups.title(group)} is undefined: it has "
                     f"no {rows}{when}. Merge it with another group, or choose another metric."
                 )
 
@@ -107,14 +120,18 @@ def pose(
     groups: Groups,
     sample_weight: Any,
     key: Any,
+    people: Any = None,
+    params: dict[str, Any] | None = None,
 ) -> Problem:
     length = n_rows(X)
     check_length("y", len(labels.favorable), length)
     check_pos_label(options, resolved.metric, labels)
-    if len(groups.names) != 2 and (options.t is not None or options.search == "bisection"):
+    if (len(groups.names) != 2 or groups.values) and (
+        options.t is not None or options.search == "bisection"
+    ):
         option = "search='bisection'" if options.t is None else "t"
         raise ValueError(
-            f"{option} needs exactly two groups; got {len(groups.names)}. "
+            f"{option} needs exactly two groups; got {len(groups.compared)}. "
             "The default search takes any number."
         )
     keys, noise = encode_keys(key, length), 0.0
@@ -123,8 +140,37 @@ def pose(
         labels = replace(labels, favorable=labels.favorable ^ noised)
         noise = noise_rate(options.label_epsilon)
     weights = as_weights(sample_weight, length)
-    sample = Sample(groups.codes, labels.favorable, len(groups.names), weights, noise)
-    draws = draw(keys, resolved.seed)
-    problem = Problem(options, resolved, X, labels, groups, sample, draws, key is not None)
+    sample = Sample(
+        groups.codes,
+        labels.favorable,
+        len(groups.names),
+        weights if options.weighted_rates else None,
+        noise,
+        _people(people, length),
+        groups.comparisons,
+    )
+    params = params or {}
+    draws, keyed = draw(keys, resolved.seed), key is not None
+    problem = Problem(
+        options, resolved, X, labels, groups, sample, draws, keyed, weights, options.cv, params
+    )
     problem.check_rates()
     return problem
+
+
+def _people(people: Any, length: int) -> Ints | None:
+    """Each row's person as a number, or None where every row is another person."""
+    if people is None:
+        return None
+    codes, values = as_column(people, "groups", length).factorize()
+    if (codes < 0).any():
+        raise ValueError(
+            f"groups must name a person in every row; {(codes < 0).sum():,} are missing, first at "
+            f"position {codes.argmin()}."
+        )
+    if len(values) < min(_FEWEST_PEOPLE, length):
+        raise ValueError(
+            f"groups must name each row's person, and at least {_FEWEST_PEOPLE} people; got "
+            f"{len(values)}. The protected groups go in sensitive_features."
+        )
+    return None if len(values) == length else codes

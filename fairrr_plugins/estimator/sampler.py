@@ -43,6 +43,13 @@ class FairRR(TableEstimator):
         Make the labels ε-differentially private first.
     privacy_random_state : int, str or bytes, optional
         The secret behind that noise. Default: a fresh one, which is then forgotten.
+    reference : value or mapping from column to value, optional
+        The group that the others are compared with. The target then bounds how far each other
+        group may fall below it.
+    combine : {"crossed", "separate"}, default="crossed"
+        With several group columns: compare their combinations, or each column on its own.
+    weighted_rates : bool, default=True
+        Whether `sample_weight` counts in the rates, or only reaches the learner.
     prot_attr : name or list of names, optional
         Index levels or columns of X that hold the groups, instead of `sensitive_features`.
     missing_group : {"error", "ignore", "group"}, default="error"
@@ -84,8 +91,8 @@ class FairRR(TableEstimator):
     (True, 0.05)
     """
 
-    __metadata_request__fit: ClassVar = {"sensitive_features": True}
-    __metadata_request__fit_resample: ClassVar = {"sensitive_features": True}
+    __metadata_request__fit: ClassVar = {"sensitive_features": True, "groups": False}
+    __metadata_request__fit_resample: ClassVar = {"sensitive_features": True, "groups": False}
 
     def fit(
         self,
@@ -95,9 +102,27 @@ class FairRR(TableEstimator):
         sensitive_features: Any = None,
         sample_weight: Any = None,
         key: Any = None,
+        groups: Any = None,
+        **fit_params: Any,
     ) -> Self:
-        """Tune the design. `key` is a unique value per row, from which its draw is made."""
-        self._fit(X, y, sensitive_features, sample_weight, key)
+        """Tune the design.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The learner gets X as it is.
+        sensitive_features : array-like, one column or several
+        sample_weight : array-like, optional
+            See `weighted_rates`.
+        key : array-like, optional
+            A unique value per row, from which its draw is made.
+        groups : array-like, optional
+            Each row's person. One person's rows stay on one side of every split, and intervals
+            count people. Without it, rows are taken to be independent.
+        **fit_params
+            Go to the learner. Those with one entry per row are split with the rows.
+        """
+        self._fit(X, y, sensitive_features, sample_weight, key, groups, fit_params)
         return self
 
     def fit_resample(
@@ -108,6 +133,8 @@ class FairRR(TableEstimator):
         sensitive_features: Any = None,
         sample_weight: Any = None,
         key: Any = None,
+        groups: Any = None,
+        **fit_params: Any,
     ) -> tuple[Any, Any]:
         """Tune the design, and give X itself with a relabelled copy of y."""
         if self.strategy == "weights":
@@ -115,9 +142,9 @@ class FairRR(TableEstimator):
                 "fit_resample cannot return the weights of strategy='weights', and a pipeline "
                 "would lose them. Call fit and train with sample_weight_, or use FairRRClassifier."
             )
-        favorable = self._fit(X, y, sensitive_features, sample_weight, key)
+        favorable = self._fit(X, y, sensitive_features, sample_weight, key, groups, fit_params)
         labels = encode_labels(y, self.pos_label)
         return X, relabel(y, favorable ^ labels.favorable, labels)
 
-    def _fit(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any, key: Any) -> Mask:
-        return self._tune(self._pose(X, y, sensitive_features, sample_weight, key))
+    def _fit(self, *arguments: Any) -> Mask:
+        return self._tune(self._pose(*arguments))

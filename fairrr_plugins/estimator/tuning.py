@@ -1,29 +1,26 @@
 """One fit from start to end, and the fitted attributes that the three classes share."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn import config_context
 
 from fairrr_plugins.core.arrays import Ints, Mask
 from fairrr_plugins.core.certificate import aim, certify
-from fairrr_plugins.core.intervals import rate_interval
-from fairrr_plugins.core.metrics import METRICS, Rates, Target, share
-from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.metrics import Rates, Target
+from fairrr_plugins.core.notices import FairRRWarning, NearConstantWarning
 from fairrr_plugins.core.pilot import Pilot
 from fairrr_plugins.core.published import bisection, given_t
 from fairrr_plugins.core.search import Outcome, guided_search
 from fairrr_plugins.core.strategies import Treatment
-from fairrr_plugins.estimator import advice
+from fairrr_plugins.estimator import advice, tables
 from fairrr_plugins.estimator.columns import take_rows
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.fitting import decide_rows, final_step
 from fairrr_plugins.estimator.options import Options
 from fairrr_plugins.estimator.problem import Problem
-
-_RATE_NAMES = {(0, 1): "selection_rate", (1,): "true_positive_rate", (0,): "false_positive_rate"}
 
 
 class Tunable(Options):
@@ -44,41 +41,57 @@ class Tunable(Options):
         self._keep_figures(problem, outcome, target)
         self._keep_rows(whole, outcome.after.treatment, kept)
         trusted = not pilot.honest or pilot.model.simple
-        self.warnings_ = [
+        raised = [
             *advice.advise(problem, outcome, target, self.sees_group_),
             *advice.on_learner(problem, takes_weights=learner.takes_weights, trusted=trusted),
         ]
         if aside is not None and confidence is not None:
-            self._certify(whole, aside, target, outcome.after.rates, confidence)
-        for text in self.warnings_:
-            warnings.warn(text, FairRRWarning, stacklevel=4)
+            self._certify(whole, aside, target, confidence, raised)
+            raised += advice.on_certificate(whole, self.certificate_, target)
+        self.warnings_ = list(map(str, raised))
+        for warning in raised:
+            warnings.warn(warning, stacklevel=4)
         return whole.labels.favorable ^ self.flipped_
 
+    def _forget(self) -> None:
+        """Drop an earlier fit, so that nothing of it outlives a refit, even one that fails."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
     def _keep_figures(self, problem: Problem, outcome: Outcome, target: Target) -> None:
-        rates = outcome.after.rates
-        self.disparity_before_, self.disparity_after_ = outcome.before.gap, rates.gap
-        self.converged_, self.tolerance_ = target.met(rates), target.tolerance(rates)
+        before, after = outcome.before, outcome.after.rates
+        self._tuned_ = target, before, after
+        self.disparity_before_, self.disparity_after_ = before.gap, after.gap
+        self.converged_, self.tolerance_ = target.met(after), target.tolerance(after)
         self.design_ = _design(problem, outcome, target, self.sees_group_)
-        self.flip_rates_ = _flip_rates(problem, outcome.after.treatment)
-        self.group_rates_ = _group_rates(problem, outcome, target)
+        self.flip_rates_ = tables.flip_rates(problem, outcome.after.treatment)
+        self.group_rates_ = tables.group_rates(problem, before, after, target.delta)
 
     def _keep_rows(self, whole: Problem, treatment: Treatment, kept: Ints | None) -> None:
         """Rows set aside keep their label, and have weight 0: the fit did not see them."""
         rows = slice(None) if kept is None else kept
         self.flipped_ = np.zeros(len(whole.draws), dtype=bool)
         self.flipped_[rows] = treatment.flipped
-        weights = treatment.row_weights(whole.sample)
+        weights = treatment.row_weights(replace(whole.sample, weights=whole.weights))
         self.sample_weight_ = np.zeros(len(whole.draws))
         self.sample_weight_[rows] = 1.0 if weights is None else weights[rows]
 
     def _certify(
-        self, whole: Problem, aside: Ints, target: Target, tuned: Rates, confidence: float
+        self,
+        whole: Problem,
+        aside: Ints,
+        target: Target,
+        confidence: float,
+        raised: list[FairRRWarning],
     ) -> None:
         X = take_rows(whole.X, aside)
         decisions = decide_rows(self.estimator_, X, whole.labels.pos_label, self.threshold)
-        self.certificate_ = certify(target, tuned, whole.sample.take(aside), decisions, confidence)
-        self.certified_ = self.certificate_.certified
-        self.warnings_ += advice.on_certificate(self.certificate_, target, len(whole.draws))
+        unseen = Rates.measure(whole.sample.take(aside), decisions, target.metric)
+        certificate = certify(target, self._tuned_[2], unseen, len(aside), confidence)
+        weak = [str(each) for each in raised if isinstance(each, NearConstantWarning)]
+        if weak and certificate.certified:
+            certificate = replace(certificate, caveat=weak[0])
+        self.certificate_, self.certified_ = certificate, certificate.certified
 
     def __getstate__(self) -> Any:
         state: Any = super().__getstate__()
@@ -124,40 +137,11 @@ def _design(problem: Problem, outcome: Outcome, target: Target, sees_group: bool
         seed=problem.resolved.seed,
         keyed=problem.keyed,
         rule=treatment.rule,
+        reference=problem.groups.reference,
+        combine="separate" if problem.groups.values else "crossed",
+        weighted_rates=options.weighted_rates,
     )
 
 
 def _feature_names(X: Any) -> tuple[str, ...]:
     return tuple(map(str, getattr(X, "columns", ())))
-
-
-def _flip_rates(problem: Problem, treatment: Treatment) -> pd.DataFrame:
-    counts, flipped = problem.sample.counts, problem.sample.total(treatment.flipped)
-    return pd.DataFrame(
-        {
-            "group": np.repeat(problem.groups.texts, 2),
-            "label": [problem.labels.neg_label, problem.labels.pos_label] * len(counts),
-            "rows": counts.ravel().astype(int),
-            "flipped": flipped.ravel().astype(int),
-            "designed": treatment.table.ravel(),
-            "actual": share(flipped, counts).ravel(),
-            "weight": treatment.weights.ravel(),
-        }
-    )
-
-
-def _group_rates(problem: Problem, outcome: Outcome, target: Target) -> pd.DataFrame:
-    after, names = outcome.after.rates, [_RATE_NAMES[given] for given in METRICS[target.metric]]
-    low, high = rate_interval(after.values * after.sizes, after.sizes)
-    return pd.DataFrame(
-        {
-            "group": list(problem.groups.texts) * len(names),
-            "rate": np.repeat(names, problem.sample.n_groups),
-            "rows": after.sizes.ravel().round().astype(int),
-            "before": outcome.before.values.ravel(),
-            "after": after.values.ravel(),
-            "low": low.ravel(),
-            "high": high.ravel(),
-            "small": advice.small_groups(after.sizes, target.delta).ravel(),
-        }
-    )

@@ -23,7 +23,7 @@ def test_gap_and_ratio_are_fairlearns(make_rows, metric, weighted):
     X, y, groups = make_rows(600, shares=(0.2, 0.3, 0.5))
     weights = np.abs(X[:, 1]) if weighted else None
     sample, decisions = Sample(groups, y == 1, 3, weights), X[:, 0] > 0
-    rates = Rates.of(sample.selected(decisions), sample, metric)
+    rates = Rates.measure(sample, decisions, metric)
     expected = [
         oracle(y, decisions.astype(int), sensitive_features=groups, sample_weight=weights)
         for oracle in ORACLES[metric]
@@ -36,7 +36,7 @@ def test_known_noise_is_taken_out_of_rates_that_condition_on_the_label(make_rows
     X, y, groups = make_rows(200_000)
     noisy = (y == 1) ^ (np.random.default_rng(1).random(len(y)) < 0.25)
     true, private = (
-        Rates.of(sample.selected(X[:, 0] > 0), sample, "equalized_odds")
+        Rates.measure(sample, X[:, 0] > 0, "equalized_odds")
         for sample in (Sample(groups, y == 1, 2), Sample(groups, noisy, 2, noise=0.25))
     )
     assert private.values == pytest.approx(true.values, abs=0.015)
@@ -44,8 +44,8 @@ def test_known_noise_is_taken_out_of_rates_that_condition_on_the_label(make_rows
 
 
 def test_a_tiny_groups_noise_does_not_excuse_the_large_ones():
-    sizes = np.array([[1e5, 1e5, 10]])
-    rates = Rates(np.zeros((3, 2)), np.ones((3, 2)), np.array([[0.30, 0.33, 0.29]]), sizes)
+    counts = np.array([[70_000, 30_000], [67_000, 33_000], [7, 3]])[:, None].repeat(2, axis=1)
+    rates = Rates.from_counts(counts, "demographic_parity")
     target = Target("demographic_parity", delta=0.02)
     assert not target.met(rates)
     assert target.tolerance(rates) < 0.001

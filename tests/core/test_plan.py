@@ -20,7 +20,7 @@ def scored(n, groups, levels=None):
 
 def planned(sample, scores, target, overfitted=False):
     def rates(decisions):
-        return Rates.of(sample.selected(decisions), sample, target.metric)
+        return Rates.measure(sample, decisions, target.metric)
 
     scale = read_scale(sample, scores, scores > 0.5, 0.5)
     planner = Planner(sample, scores, scale, rates(scores > 0.5), target.metric, overfitted)

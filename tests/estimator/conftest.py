@@ -8,10 +8,12 @@ from fairrr_plugins.fairlearn import FairRRClassifier
 def fit():
     """Fits a seeded classifier on (X, y, groups), with logistic regression unless told."""
 
-    def fitted(rows, estimator=None, *, sample_weight=None, key=None, **options):
-        X, y, groups = rows
+    def fitted(rows, estimator=None, *, sample_weight=None, key=None, groups=None, **options):
+        X, y, protected = rows
         learner = LogisticRegression() if estimator is None else estimator
         model = FairRRClassifier(learner, **{"random_state": 0, **options})
-        return model.fit(X, y, sensitive_features=groups, sample_weight=sample_weight, key=key)
+        return model.fit(
+            X, y, sensitive_features=protected, sample_weight=sample_weight, key=key, groups=groups
+        )
 
     return fitted

@@ -1,0 +1,80 @@
+"""Rows as the method sees them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairrr_plugins.core.arrays import Floats, Ints, Mask, share
+from fairrr_plugins.core.comparisons import Comparisons
+
+
+def denoise(mass: Floats, noise: float) -> Floats:
+    """Mass by true label (the last axis), estimated without bias from mass by noisy label."""
+    if not noise:
+        return mass
+    return (mass - noise * mass.sum(axis=-1, keepdims=True)) / (1 - 2 * noise)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A cell is the rows of one group with one label. Tables are groups by labels."""
+
+    groups: Ints  # 0 … n_groups - 1, or -1 for rows in no group
+    labels: Mask  # True is favourable
+    n_groups: int
+    weights: Floats | None = None
+    noise: float = 0.0  # the known chance that privacy noise flipped a label
+    people: Ints | None = None  # 0, 1, …: rows with one number are not independent
+    compared: Comparisons | None = None  # None: each group with each other
+
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        return self.compared or Comparisons.among(self.n_groups)
+
+    @cached_property
+    def cells(self) -> Ints:
+        """2·group + label; rows with no group share one further cell."""
+        cells = self.groups.astype(np.int16) * 2 + self.labels
+        cells[self.groups < 0] = 2 * self.n_groups
+        return cells
+
+    @cached_property
+    def counts(self) -> Floats:
+        return self.total(None)
+
+    @cached_property
+    def mass(self) -> Floats:
+        return self.counts if self.weights is None else self.total(self.weights)
+
+    def total(self, values: Floats | Mask | None) -> Floats:
+        """Sum of `values` in each cell."""
+        sums = np.bincount(self.cells, values, minlength=2 * self.n_groups + 1)
+        return sums[:-1].reshape(-1, 2).astype(float)
+
+    def selected(self, decisions: Mask) -> Floats:
+        """The share of favourable decisions in each cell."""
+        hits = self.total(decisions if self.weights is None else decisions * self.weights)
+        return share(hits, self.mass)
+
+    def spread(self, table: Floats, elsewhere: float) -> Floats:
+        """Each row's entry in a table."""
+        return np.append(table.ravel(), elsewhere)[self.cells]
+
+    def denoise(self, mass: Floats) -> Floats:
+        return denoise(mass, self.noise)
+
+    def take(self, rows: Ints) -> "Sample":
+        return replace(
+            self,
+            groups=self.groups[rows],
+            labels=self.labels[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            people=None if self.people is None else self.people[rows],
+        )
+
+    def only(self, rows: Mask) -> "Sample":
+        """The same rows, with those outside `rows` weighing nothing."""
+        if rows.all():
+            return self
+        return replace(self, weights=rows * (1.0 if self.weights is None else self.weights))

@@ -27,6 +27,7 @@ from fairrr_plugins.methods.gan import TabFairGAN
 from fairrr_plugins.methods.optimized import OptimizedPreprocessing
 from fairrr_plugins.methods.repair import EarthMoverRepair
 from fairrr_plugins.methods.sampling import FairSampler, reweigh
+from fairrr_plugins.options import spell as option
 
 #: Gives the favourable decisions for rows and their groups.
 Decider = Callable[[pd.DataFrame, pd.Series], Mask]
@@ -142,7 +143,7 @@ def _tabfairgan(task: Task) -> Decider:
 
 def _real_rows(task: Task) -> Decider:
     if task.extra is None:
-        raise ValueError("This method needs a second table: pass one as extra (--extra TABLE).")
+        raise ValueError(f"This method needs a second table: name one with {option('extra')}.")
     X, y, groups = task.extra.X, task.extra.y, task.extra.groups
     return task.resample(RealRowAugmenter(X, y, extra_sensitive_features=groups, **task.options))
 

@@ -129,7 +129,7 @@ class _Run:
             return
         truth = sample.truth_of(sample.test)
         self.figures.append(measure(truth, decisions, task.metric))
-        self.counts.append(truth.count(decisions))
+        self.counts.append(truth.count(decisions).cells)
         # Later splits would repeat them with other figures.
         self.warnings = self.warnings or raised
 

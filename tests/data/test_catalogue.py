@@ -70,7 +70,7 @@ def test_a_users_choice_replaces_the_entrys():
     assert set(counts(load_dataset("german", cuts={"age": 40}))) == {"age <= 40", "age > 40"}
     assert counts(load_dataset("ricci", sensitive="race"))["Hispanic"] == 23
     assert load_dataset("ricci", favorable="no").y.sum() == 62
-    with pytest.raises(ValueError, match="--favorable"):
+    with pytest.raises(ValueError, match="favorable"):
         load_dataset("ricci", label="position")
     with pytest.raises(ValueError, match="only be set for 'synthetic'"):
         load_dataset("ricci", seed=1)

@@ -7,10 +7,10 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from fairrr_plugins.data import load_dataset
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.coding import Coding, build_coding
 from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
 from fairrr_plugins.data.table import Table
+from fairrr_plugins.options import Choice
 
 
 def noted(dataset, words):
@@ -105,24 +105,24 @@ def test_the_privileged_group_stands_against_the_rest(loans, choice, change, gro
 def test_numeric_group_codes_reach_the_learner_as_categories(loans, choice):
     data = prepare(Table(loans), replace(choice, sensitive=("age",)))
     assert data.X["age"].dtype == "category"
-    assert noted(data, "--cut")
+    assert noted(data, "cuts")
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"label": None}, "--label"),
+        ({"label": None}, "label"),
         ({"label": "aproved"}, "Did you mean 'approved'"),
-        ({"sensitive": ("sexx",)}, "--sensitive.*Did you mean 'sex'"),
-        ({"drop": ("twon",)}, "--drop.*Did you mean 'town'"),
-        ({"favorable": ()}, "--favorable.*'yes'"),
+        ({"sensitive": ("sexx",)}, "sensitive.*Did you mean 'sex'"),
+        ({"drop": ("twon",)}, "drop.*Did you mean 'town'"),
+        ({"favorable": ()}, "favorable.*'yes'"),
         ({"favorable": ("yess",)}, "Did you mean 'yes'"),
         ({"favorable": ("yes", "no")}, "every value"),
-        ({"sensitive": ()}, "--sensitive"),
+        ({"sensitive": ()}, "sensitive"),
         ({"sensitive": ("approved",)}, "is the label"),
         ({"drop": ("age", "rate", "branch", "town", "sex")}, "No column is left"),
         ({"cuts": (("sex", 1),)}, "needs numbers"),
-        ({"cuts": (("age", 25),)}, "needs --sensitive"),
+        ({"cuts": (("age", 25),)}, "needs sensitive"),
         ({"sensitive": (), "cuts": (("age", 99),)}, "only the group 'age <= 99'"),
         ({"sensitive": (), "cuts": (("age", np.nan),)}, "finite"),
         ({"privileged": "men"}, "'female' and 'male'"),
@@ -135,7 +135,7 @@ def test_a_bad_choice_names_its_cause(loans, choice, change, cause):
 
 def test_too_many_groups_or_label_values_and_one_class_are_refused(loans, choice):
     large = Table(pd.concat([loans] * 5, ignore_index=True).assign(n=range(300), same="x"))
-    with pytest.raises(ValueError, match=r"300 groups.*--cut"):
+    with pytest.raises(ValueError, match=r"300 groups.*cuts"):
         prepare(large, replace(choice, sensitive=("n",)))
     with pytest.raises(ValueError, match="300 different values"):
         prepare(large, replace(choice, label="n"))

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.coding import Coding, build_coding
 from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
 from fairrr_plugins.data.table import Table
+from fairrr_plugins.options import Choice
 
 RACE = Choice("y", ("yes",), ("race",))
 ALL = replace(RACE, sensitive=("race", "sex", "age"), cuts=(("age", 40),))
@@ -122,9 +122,9 @@ def test_a_reference_is_matched_leniently(people, choice, combine, wanted, found
         ({}, "separate", "other", "'race' and 'sex'. Say which"),
         ({}, "separate", ["white", "black"], "one reference"),
         ({}, "crossed", "white", "a value of 'sex' and 'age' too"),
-        ({"privileged": "White"}, "separate", None, "--privileged.*--combine"),
+        ({"privileged": "White"}, "separate", None, "privileged.*combine"),
         ({"only": ("white",)}, "separate", None, "only the group 'White'"),
-        ({"only": ("green",)}, "crossed", None, "--only: there is no group 'green'"),
+        ({"only": ("green",)}, "crossed", None, "only: there is no group 'green'"),
         ({"merge_below": 51}, "separate", None, "every group of 'race'"),
     ],
 )

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from fairrr_plugins.core.notices import Cancelled
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.methods.registry import METHODS
 from fairrr_plugins.methods.trainers import TRAINERS
+from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings, compare, run
 
 

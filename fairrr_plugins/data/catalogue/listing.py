@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fairrr_plugins.data.options import Choice
+from fairrr_plugins.options import Choice
 
 
 @dataclass(frozen=True)

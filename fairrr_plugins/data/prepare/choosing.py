@@ -6,7 +6,8 @@ from dataclasses import replace
 from numbers import Real
 
 from fairrr_plugins.data.names import find_column, listed
-from fairrr_plugins.data.options import Choice
+from fairrr_plugins.options import Choice
+from fairrr_plugins.options import spell as option
 
 
 def resolve_choice(
@@ -22,22 +23,25 @@ def resolve_choice(
     name = choice.label or defaults.label
     if not name and (need_label or choice.favorable):
         raise ValueError(
-            f"Name the label column with --label. The columns are {listed(known, 25)}."
+            f"Name the label column with {option('label')}. The columns are {listed(known, 25)}."
         )
-    label = find_column(name, known, "--label") if name else None
-    sensitive = _find_all(choice.sensitive, known, "--sensitive")
-    drop = _find_all(choice.drop, known, "--drop")
+    label = find_column(name, known, option("label")) if name else None
+    sensitive = _find_all(choice.sensitive, known, option("sensitive"))
+    drop = _find_all(choice.drop, known, option("drop"))
     cuts = tuple(sorted({_cut(cut, known) for cut in choice.cuts}))
     if not sensitive:
         raise ValueError(
-            f"Name a group column with --sensitive. The columns are {listed(known, 25)}."
+            f"Name a group column with {option('sensitive')}. The columns are {listed(known, 25)}."
         )
-    for flag, names in (("--sensitive", sensitive), ("--drop", drop)):
+    for flag, names in ((option("sensitive"), sensitive), (option("drop"), drop)):
         if label in names:
             raise ValueError(f"{label!r} is the label, so it cannot also be given to {flag}.")
     for column, _ in cuts:
         if column not in sensitive:
-            raise ValueError(f"--cut splits a group column, so {column!r} needs --sensitive too.")
+            raise ValueError(
+                f"{option('cuts')} splits a group column, "
+                f"so {column!r} needs {option('sensitive')} too."
+            )
     drop = tuple(dict.fromkeys(name for name in (*defaults.drop, *drop) if name != label))
     favorable = choice.favorable or (defaults.favorable if label == defaults.label else ())
     return replace(
@@ -63,4 +67,4 @@ def _find_all(names: Iterable[str], columns: list[str], flag: str) -> tuple[str,
 def _cut(cut: tuple[str, float], columns: list[str]) -> tuple[str, float]:
     if len(cut) != 2 or not isinstance(cut[1], Real) or not math.isfinite(cut[1]):
         raise ValueError(f"A cut must be a column and a finite number; got {cut!r}.")
-    return find_column(cut[0], columns, "--cut"), float(cut[1])
+    return find_column(cut[0], columns, option("cuts")), float(cut[1])

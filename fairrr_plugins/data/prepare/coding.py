@@ -13,7 +13,6 @@ from pydantic import TypeAdapter, ValidationError
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.header import looks_numeric
 from fairrr_plugins.data.names import find_column, listed, suggestion
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.joint import CROSSING, crossed
 from fairrr_plugins.data.prepare.matching import GroupNames
 from fairrr_plugins.data.table import Change
@@ -25,6 +24,8 @@ from fairrr_plugins.data.values import (
     value_counts,
     value_key,
 )
+from fairrr_plugins.options import Choice
+from fairrr_plugins.options import spell as option
 
 MERGED = "smaller groups"
 
@@ -190,7 +191,9 @@ def _bands(column: pd.Series, name: str, edges: list[float]) -> pd.Series:
         try:
             return np.nan if is_missing_mark(value) else float(value)
         except (TypeError, ValueError):
-            raise ValueError(f"--cut needs numbers, but {name!r} holds {spell(value)!r}.") from None
+            raise ValueError(
+                f"{option('cuts')} needs numbers, but {name!r} holds {spell(value)!r}."
+            ) from None
 
     numeric = types.is_numeric_dtype(column.dtype)
     numbers = (column if numeric else map_values(column, number, float)).to_numpy(
@@ -245,10 +248,10 @@ def build_coding(
         return coding
     if len(found) > 1:
         raise ValueError(
-            "--privileged makes two groups of the crossed columns, so it cannot go with --combine "
-            "separate. Name each column's group with --reference."
+            f"{option('privileged')} makes two groups of the crossed columns, so it cannot go with "
+            f"{option('combine', 'separate')}. Name each column's group with {option('reference')}."
         )
-    privileged = coding._names(frame).one(choice.privileged, "--privileged")
+    privileged = coding._names(frame).one(choice.privileged, option("privileged"))
     others = f"not {privileged}" if len(found[0]) > 2 else None
     return replace(coding, privileged=privileged, others=others)
 
@@ -258,7 +261,7 @@ def _large_groups(sizes: pd.Series, fewest: int) -> tuple[str, ...]:
     large = tuple(sizes.index[sizes >= fewest])
     if len(sizes) and not large:
         raise ValueError(
-            f"--merge-below would pool every group of {sizes.name!r}: the largest has "
+            f"{option('merge_below')} would pool every group of {sizes.name!r}: the largest has "
             f"{sizes.max():,} rows, which is under {fewest:,}."
         )
     return large if len(sizes) - len(large) > 1 else ()
@@ -275,7 +278,8 @@ def _check_groups(sizes: pd.Series, limited: bool) -> None:
 def _too_many_groups(attribute: str, count: int) -> ValueError:
     return ValueError(
         f"{attribute!r} gives {count:,} groups, and the limit is {limits.MAX_GROUPS}. "
-        "Split a numeric column with --cut, or pool the small groups with --merge-below."
+        f"Split a numeric column with {option('cuts')}, "
+        f"or pool the small groups with {option('merge_below')}."
     )
 
 
@@ -301,19 +305,21 @@ def _label_values(
         raise ValueError(f"The label {name!r} has {found}; two or more are needed.")
     if not wanted:
         raise ValueError(
-            f"Say which value of {name!r} is good for the person, with --favorable. "
+            f"Say which value of {name!r} is good for the person, with {option('favorable')}. "
             f"Its values are {listed(values)}."
         )
     for value in wanted:
         if value_key(value) not in map(value_key, values):
             raise ValueError(
-                f"--favorable: {name!r} has no value {value!r}.{suggestion(str(value), values)} "
-                f"Its values are {listed(values)}."
+                f"{option('favorable')}: {name!r} has no value {value!r}."
+                f"{suggestion(str(value), values)} Its values are {listed(values)}."
             )
     keys = set(map(value_key, wanted))
     favorable = tuple(value for value in values if value_key(value) in keys)
     others = tuple(value for value in values if value not in favorable)
     if not others:
-        raise ValueError(f"--favorable names every value of {name!r}; one must be unfavourable.")
+        raise ValueError(
+            f"{option('favorable')} names every value of {name!r}; one must be unfavourable."
+        )
     # Beside "yes" and "no", NA is a missing label; beside "A" alone it is the other class.
     return favorable, tuple(value for value in others if not is_missing_mark(value)) or others

@@ -9,7 +9,6 @@ import pandas as pd
 from pandas.api import types
 
 from fairrr_plugins.data.names import find_column, listed
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.choosing import resolve_choice
 from fairrr_plugins.data.prepare.coding import Coding, build_coding
 from fairrr_plugins.data.prepare.describing import (
@@ -22,6 +21,8 @@ from fairrr_plugins.data.prepare.features import clean_features, features_like
 from fairrr_plugins.data.prepare.joint import crossed, joint_column, joint_name, needs_joint
 from fairrr_plugins.data.prepare.screening import Suspect, find_suspects, uncut_quantity
 from fairrr_plugins.data.table import Table
+from fairrr_plugins.options import Choice
+from fairrr_plugins.options import spell as option
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +181,7 @@ def _refuse_unseen(later: Dataset, first: Dataset) -> None:
         if unseen := [name for name in _names(groups[later.y.notna()]) if name not in known]:
             raise ValueError(
                 f"It has the group {listed(unseen)}, which the training rows do not. They have "
-                f"{listed(known)}; to measure just those, name them with --only."
+                f"{listed(known)}; to measure just those, name them with {option('only')}."
             )
 
 

@@ -9,6 +9,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from fairrr_plugins.data.names import counted, shortened
 from fairrr_plugins.data.values import MISSING_MARKS, is_text
+from fairrr_plugins.options import spell as option
 
 # The parser would also take "3rd", "May" and "1-2", so a date must show its month and its year.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
@@ -127,14 +128,16 @@ def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
     return dates
 
 
-def as_times(column: pd.Series, role: str = "--time") -> np.ndarray:
+def as_times(column: pd.Series) -> np.ndarray:
     """Numbers that put the rows in order of time, and NaN where a row has none."""
     if types.is_numeric_dtype(column.dtype) and not types.is_bool_dtype(column.dtype):
         return column.to_numpy(float, na_value=np.nan)
     dates = read_dates(column)
     if dates is None:
         found = repr(shortened(str(column.dropna().iloc[0]))) if column.count() else "nothing"
-        raise ValueError(f"{role} needs dates or numbers, but {column.name!r} holds {found}.")
+        raise ValueError(
+            f"{option('time')} needs dates or numbers, but {column.name!r} holds {found}."
+        )
     if dates.values.dtype.kind == "f":
         return dates.values.to_numpy()
     return (dates.values - pd.Timestamp(0)).dt.total_seconds().to_numpy()

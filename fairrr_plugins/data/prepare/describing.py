@@ -6,10 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from fairrr_plugins.data.names import counted, listed
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.coding import MERGED, Coding
 from fairrr_plugins.data.prepare.joint import joint_name
 from fairrr_plugins.data.values import is_text, spellings
+from fairrr_plugins.options import Choice
 
 _SHOWN_GROUPS = 6
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from fairrr_plugins.data.options import Choice
+from fairrr_plugins.options import Choice
 
 CROSSING = " & "
 

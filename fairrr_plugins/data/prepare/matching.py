@@ -11,6 +11,7 @@ from pandas.api import types
 from fairrr_plugins.data.names import find_column, listed, suggestion
 from fairrr_plugins.data.prepare.joint import CROSSING
 from fairrr_plugins.data.values import spell, value_key
+from fairrr_plugins.options import spell as option
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class GroupNames:
 
     def reference(self, wanted: Any) -> str | dict[str, str]:
         """The reference group; with several attributes, that of each one that `wanted` names."""
-        texts, flag = _texts(wanted), "--reference"
+        texts, flag = _texts(wanted), option("reference")
         if self.groups.shape[1] == 1 and len(texts) == 1 and _matches(texts[0], self.groups):
             return self.one(texts[0], flag)
         crossing = self.groups.shape[1] < self.parts.shape[1]
@@ -45,7 +46,7 @@ class GroupNames:
         if lacking := [column for column in self.parts if column not in chosen]:
             raise ValueError(
                 f"{flag}: the groups are crossed, so it needs a value of {listed(lacking)} too. "
-                "To compare within each column on its own, set --combine to separate."
+                f"To compare within each column on its own, set {option('combine', 'separate')}."
             )
         return self.one(CROSSING.join(chosen[column] for column in self.parts), flag)
 
@@ -57,14 +58,14 @@ class GroupNames:
         chosen: dict[str, set[str]] = {column: set() for column in (*self.groups, *self.parts)}
         for text in wanted:
             among = self.groups if _matches(text, self.groups) else self.parts
-            column, name = _find(text, among, "--only")
+            column, name = _find(text, among, option("only"))
             chosen[column].add(name)
         filters = [self.parts[c].isin(chosen[c]) for c in self.parts if chosen[c]]
         if filters and self.groups.shape[1] < self.parts.shape[1]:
             names = self.groups.iloc[:, 0]
             chosen[names.name] |= set(names[pd.concat(filters, axis=1).all(axis=1)].dropna())
             if not chosen[names.name]:
-                raise ValueError(f"--only: no group has {listed(list(wanted))} together.")
+                raise ValueError(f"{option('only')}: no group has {listed(list(wanted))} together.")
         return tuple(tuple(sorted(chosen[attribute])) for attribute in self.groups)
 
 

@@ -10,6 +10,7 @@ from pandas.api import types
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.values import is_text
+from fairrr_plugins.options import spell as option
 
 _SAMPLE_ROWS = 10_000
 _LEAK_ACCURACY = 0.93
@@ -50,7 +51,8 @@ def uncut_quantity(column: pd.Series) -> Suspect | None:
         column.name,
         "quantity",
         f"Each of the {column.nunique():,} numbers in {column.name!r} is a group of its own. If it "
-        f"is a quantity, split it with --cut, for example at its median, {column.median():g}.",
+        f"is a quantity, split it with {option('cuts')}, "
+        f"for example at its median, {column.median():g}.",
     )
 
 
@@ -61,28 +63,29 @@ def _screen(column: pd.Series, sample: pd.Series, favorable: np.ndarray) -> Susp
             name,
             "categories",
             f"{name!r} holds lists or records, and each whole one counts as a category. "
-            "Spread them over columns of their own, or leave it out with --drop.",
+            f"Spread them over columns of their own, or leave it out with {option('drop')}.",
         )
     if _is_identifier(column, sample):
         return Suspect(
             name,
             "identifier",
             f"{name!r} looks like an ID: nearly every row has its own value. "
-            "Leave it out with --drop.",
+            f"Leave it out with {option('drop')}.",
         )
     if evidence := _leak(sample, favorable):
         return Suspect(
             name,
             "leak",
             f"{name!r} may leak the label: {evidence}. "
-            "If it is not known before the decision, leave it out with --drop.",
+            f"If it is not known before the decision, leave it out with {option('drop')}.",
         )
     if is_text(column) and sample.value_counts(normalize=True)[limits.MAX_GROUPS :].sum() > 0.2:
         return Suspect(
             name,
             "categories",
             f"{name!r} is text with {column.nunique():,} different values, most of them too rare "
-            "to learn from. Make it numbers or broader categories, or leave it out with --drop.",
+            "to learn from. Make it numbers or broader categories, "
+            f"or leave it out with {option('drop')}.",
         )
     return None
 

@@ -1,6 +1,5 @@
 """What can be told about a user's learner without fitting it again."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fairrr_plugins.core.metrics import Sample
 from fairrr_plugins.estimator.columns import as_frame, take_rows
-from fairrr_plugins.estimator.fitting import final_step
+from fairrr_plugins.estimator.fitting import final_step, parts
 from fairrr_plugins.estimator.learners import table_encoder
 
 # A linear model is trusted on its own rows when the rarer label has this many per coefficient.
@@ -42,10 +41,13 @@ _TREES = (
 )
 
 
-def label_free_steps(estimator: Any) -> int:
-    """How many of a pipeline's first steps are known to ignore the labels."""
-    steps = estimator.steps[:-1] if isinstance(estimator, Pipeline) else []
-    known = [all(map(_ignores_labels, _parts(step))) for _, step in steps]
+def label_free_steps(estimator: Any, params: Any = None) -> int:
+    """How many of a pipeline's first steps are known to ignore the labels, so can be fitted once.
+
+    None can with fit parameters, which may be meant for those steps or have to pass through them.
+    """
+    steps = estimator.steps[:-1] if isinstance(estimator, Pipeline) and not params else []
+    known = [all(map(_ignores_labels, _with_parts(step))) for _, step in steps]
     return [*known, False].index(False)
 
 
@@ -57,7 +59,7 @@ def is_simple(model: Any, sample: Sample) -> bool:
     coefficients = getattr(last, "coef_", None)
     if coefficients is None:
         return False
-    steps = [part for part in _parts(model) if part is not last and hasattr(part, "transform")]
+    steps = [part for part in parts(model) if part is not last and hasattr(part, "transform")]
     if not all(map(_ignores_labels, steps)):
         return False
     return bool(coefficients.shape[-1] * _ROWS_PER_COEFFICIENT <= sample.counts.sum(axis=0).min())
@@ -101,10 +103,9 @@ def _features(model: Any, X: Any) -> Any:
     return table_encoder().fit_transform(as_frame(X, "X")) if np.ndim(X) == 2 else None
 
 
-def _parts(estimator: Any) -> Iterator[Any]:
-    if hasattr(estimator, "get_params"):
-        yield estimator
-        yield from (part for part in estimator.get_params().values() if hasattr(part, "fit"))
+def _with_parts(step: Any) -> list[Any]:
+    """A step with no `get_params` still counts, but "passthrough" does not."""
+    return [step, *parts(step)] if hasattr(step, "fit") else []
 
 
 def _ignores_labels(part: Any) -> bool:

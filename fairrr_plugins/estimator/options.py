@@ -1,12 +1,22 @@
 """What the three classes make of their options: the metric, the learner and the seed."""
 
+import copy
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from fairrr_plugins.estimator.columns import listing
-from fairrr_plugins.estimator.fitting import learner_name, weight_argument
+from fairrr_plugins.estimator.fitting import (
+    final_step,
+    has_margins,
+    learner_name,
+    rebuilt,
+    requested_params,
+    uncuttable,
+    weight_argument,
+)
 from fairrr_plugins.estimator.labels import Labels
 from fairrr_plugins.estimator.learners import default_learner
 from fairrr_plugins.options import (
@@ -43,6 +53,28 @@ _MOMENTS = {
 
 class Options(EstimatorOptions):
     """`FairRR` documents each option. As in scikit-learn, `fit` checks them."""
+
+
+class HoldsLearner:
+    """Lets scikit-learn's tools clone, and route to, an estimator that holds any learner."""
+
+    estimator: Any
+
+    def __sklearn_clone__(self) -> Any:
+        try:
+            return super().__sklearn_clone__()  # type: ignore[misc]
+        except (TypeError, RuntimeError):
+            twin = rebuilt(self)
+            if hasattr(self, "_metadata_request"):
+                twin._metadata_request = copy.deepcopy(self._metadata_request)
+            return twin
+
+    def get_metadata_routing(self) -> Any:
+        """This estimator's requests, and the fit parameters that its learner asked for."""
+        routing = copy.deepcopy(super().get_metadata_routing())  # type: ignore[misc]
+        for name in requested_params(self.estimator) - routing.fit.requests.keys():
+            routing.fit.add_request(param=name, alias=True)
+        return routing
 
 
 @dataclass(frozen=True)
@@ -110,16 +142,22 @@ def _read_constraints(constraints: Any) -> tuple[str, float]:
 
 
 def _check_learner(estimator: Any, options: Options) -> None:
-    if isinstance(estimator, type) or not all(
-        hasattr(estimator, method) for method in ("fit", "predict", "get_params")
-    ):
+    last = final_step(estimator)
+    # On the class too: a stack has no predict until it is fitted.
+    predicts = hasattr(last, "predict") or hasattr(type(last), "predict")
+    if isinstance(estimator, type) or not (hasattr(estimator, "fit") and predicts):
         raise TypeError(
-            "estimator must be an instance of a scikit-learn classifier, with fit, predict and "
-            f"get_params; got {estimator!r}."
+            "estimator must be an instance of a classifier, with fit and predict; "
+            f"got {estimator!r}."
         )
+    if isinstance(last, FrozenEstimator):
+        raise TypeError(
+            "estimator must be refittable, since FairRR trains it on other labels; got a "
+            "FrozenEstimator, which ignores fit. Pass the learner inside it."
+        )
+    if options.threshold is not None and has_margins(estimator):
+        raise uncuttable(estimator)
     name = f"the learner {learner_name(estimator)}"
-    if options.threshold is not None and not hasattr(estimator, "predict_proba"):
-        _clash(spell("threshold"), name, "it has no predict_proba to cut")
     if STRATEGIES[options.strategy].gives_weights and weight_argument(estimator) is None:
         hint = f"it takes no sample_weight; try {spell('strategy', 'ranked')}"
         _clash(spell("strategy", options.strategy), name, hint)

@@ -97,10 +97,17 @@ def _boosted(features: Features, classes: Ints, seed: int) -> Fitted:
     # The trees cannot bin a column that has no value at all.
     filled = ~np.isnan(features.coded.values).all(axis=0)
     # With class weights, their own binning takes one pass over a column for each of its edges.
-    edges = [bin_edges(column, _TREE_BINS) for column in features.coded.values.T]
+    categorical = features.coded.categorical
+    edges = [
+        None if words else bin_edges(column, _TREE_BINS)
+        for column, words in zip(features.coded.values.T, categorical, strict=True)
+    ]
 
     def matrix(table: Features) -> Floats:
-        columns = list(map(binned, table.coded.values.T, edges))
+        # The trees take so many categories and no more. The linear auditor sees them all.
+        values = table.coded.values
+        values = np.where(categorical, np.minimum(values, _TREE_BINS - 1), values)
+        columns = list(map(binned, values.T, edges))
         return np.where(filled, np.column_stack(columns), 0.0)
 
     model = HistGradientBoostingClassifier(
@@ -108,7 +115,7 @@ def _boosted(features: Features, classes: Ints, seed: int) -> Fitted:
         max_iter=_TREES,
         min_samples_leaf=int(np.clip(len(classes) // 20, 2, 20)),
         l2_regularization=1.0,
-        categorical_features=features.coded.categorical,
+        categorical_features=categorical,
         early_stopping=False,
         class_weight="balanced",
         random_state=seed,

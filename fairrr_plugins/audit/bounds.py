@@ -16,7 +16,8 @@ def implied_ratio(beta: float, ber: float) -> float:
     """Return the lowest ratio open to a classifier with lowest rate `beta`, given the best BER."""
     if ber >= 0.5:
         return 1.0
-    return beta / (beta + 1 - 2 * ber)
+    # No group's rate passes 1, however well the groups can be told apart.
+    return beta / min(beta + 1 - 2 * ber, 1)
 
 
 def verdict_for(score: Score, epsilon: float) -> Verdict:

@@ -11,9 +11,9 @@ from scipy import sparse
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.data.prepare.joint import CROSSING, joint_name
 from fairrr_plugins.estimator.columns import as_frame
-from fairrr_plugins.estimator.learners import MAX_CATEGORIES
 
 MAX_DENSE_CELLS = 100_000_000
+_FEWEST_OF_A_CATEGORY, _ALWAYS_APART = 3, 63
 
 
 def as_table(X: Any) -> pd.DataFrame:
@@ -68,7 +68,7 @@ class Coded:
 
 
 def code_columns(frame: pd.DataFrame) -> Coded:
-    """Code each column. Missing is a category, and the rarest categories share the last code."""
+    """Code each column. Missing is a category, and those too rare to learn share the last code."""
     values = np.empty(frame.shape, order="F")
     categorical = np.zeros(frame.shape[1], dtype=bool)
     for position, (_, column) in enumerate(frame.items()):
@@ -76,8 +76,11 @@ def code_columns(frame: pd.DataFrame) -> Coded:
             values[:, position] = ordered_values(column)
             continue
         codes, _ = pd.factorize(column, use_na_sentinel=False)
-        by_count = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
-        values[:, position] = np.minimum(by_count[codes], MAX_CATEGORIES - 1)
+        counts = np.bincount(codes)
+        by_count = np.argsort(np.argsort(-counts, kind="stable"))
+        # A postcode gives the group away through hundreds of values, so no fixed number will do.
+        apart = max((counts >= _FEWEST_OF_A_CATEGORY).sum(), _ALWAYS_APART)
+        values[:, position] = np.minimum(by_count[codes], apart)
         categorical[position] = True
     return Coded(values, categorical)
 

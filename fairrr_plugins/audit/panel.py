@@ -1,6 +1,6 @@
 """Score a set of auditors on shuffled held-out folds, for every pair of classes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -10,14 +10,33 @@ from sklearn.model_selection import StratifiedKFold
 from fairrr_plugins.audit.auditors import Auditor, Features, Fitted
 from fairrr_plugins.audit.bounds import ber_interval
 from fairrr_plugins.audit.results import Score
-from fairrr_plugins.core.arrays import Floats, Ints
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.intervals import share_size
 from fairrr_plugins.core.notices import Cancelled, Progress
 
 FOLDS = 3
 MIN_ROWS = 6
+#: With fewer rows, or people, a group's rate and errors are too uncertain to rest a verdict on.
+MEASURABLE = 30
 # Each fold is trained on the others, so their errors move together. On pure noise, where that
 # is strongest, it can double the variance: the intervals count every row as half a row.
 ROW_WORTH = 0.5
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows to cross-fit on, each with the class to be guessed and, if known, its person."""
+
+    features: Features
+    classes: Ints
+    names: tuple[str, ...]
+    people: Ints | None
+
+    def select(self, columns: list[int]) -> "Examples":
+        return replace(self, features=self.features.select(columns))
+
+    def people_of(self, code: int) -> Ints | None:
+        return None if self.people is None else self.people[self.classes == code]
 
 
 @dataclass(frozen=True)
@@ -47,11 +66,19 @@ def best_of(scores: Iterable[Score]) -> Score:
     return replace(best, low=min(score.low for score in scores))
 
 
-def pair_errors(scores: Floats, classes: Ints, pair: tuple[int, int]) -> tuple[Ints, Ints]:
-    """Count the wrong guesses and the rows of two classes, when only those two can be guessed."""
+def wrong_guesses(scores: Floats, classes: Ints, pair: tuple[int, int]) -> list[Mask]:
+    """Mark the errors in each of two classes, when only those two can be guessed."""
     guessed_first = scores[:, pair[0]] > scores[:, pair[1]]
-    wrong = [~guessed_first[classes == pair[0]], guessed_first[classes == pair[1]]]
-    return np.array([part.sum() for part in wrong]), np.array([part.size for part in wrong])
+    return [~guessed_first[classes == pair[0]], guessed_first[classes == pair[1]]]
+
+
+def head_count(classes: Ints, n_classes: int, people: Ints | None) -> Ints:
+    """Count the people in each class from 0 up, or the rows if people are not known."""
+    known = classes >= 0
+    if people is None:
+        return np.bincount(classes[known], minlength=n_classes)
+    pairs = np.unique(people[known].astype(np.int64) * n_classes + classes[known])
+    return np.bincount(pairs % n_classes, minlength=n_classes)
 
 
 def capped_rows(classes: Ints, max_rows: int | None, seed: int) -> Ints:
@@ -77,15 +104,23 @@ class Panel:
     callback: Callable[[Progress], bool | None] | None
     n_fits: int = 0
 
-    def folds(self, classes: Ints) -> list[tuple[Ints, Ints]]:
+    def folds(self, examples: Examples) -> list[tuple[Ints, Ints]]:
+        """Split the rows, keeping each person's together: else an auditor need only know them."""
+        classes, people = examples.classes, examples.people
         splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=self.seed)
-        return list(splitter.split(classes, classes))
+        if people is None:
+            return list(splitter.split(classes, classes))
+        # StratifiedGroupKFold loops over people in Python. Each stands for their rarest class.
+        by_rarity = np.argsort(np.bincount(classes)[classes], kind="stable")
+        persons, first = np.unique(people[by_rarity], return_index=True)
+        parts = splitter.split(persons, classes[by_rarity[first]])
+        masks = (np.isin(people, persons[test]) for _, test in parts)
+        return [(np.flatnonzero(~held_out), np.flatnonzero(held_out)) for held_out in masks]
 
-    def examine(
-        self, features: Features, classes: Ints, names: Sequence[str], stage: str
-    ) -> Findings:
+    def examine(self, examples: Examples, stage: str) -> Findings:
         """Cross-fit each auditor, and score it with intervals that hold all together."""
-        folds = self.folds(classes)
+        features, classes, names = examples.features, examples.classes, examples.names
+        folds = self.folds(examples)
         pairs = list(combinations(range(len(names)), 2))
         confidence = 1 - (1 - self.confidence) / (len(pairs) * len(self.auditors))
         scores: list[Score] = []
@@ -98,10 +133,14 @@ class Panel:
                 guesses[test] = model(features.take(test))
                 self.n_fits += 1
                 self.report(stage)
-            for first, second in pairs:
-                errors, rows = pair_errors(guesses, classes, (first, second))
-                ber, low, high = ber_interval(errors * ROW_WORTH, rows * ROW_WORTH, confidence)
-                scores.append(Score(ber, low, high, name, (names[first], names[second])))
+            for pair in pairs:
+                wrong = wrong_guesses(guesses, classes, pair)
+                sizes = ROW_WORTH * np.array(
+                    [*map(share_size, wrong, map(examples.people_of, pair))]
+                )
+                errors = sizes * [part.mean() for part in wrong]
+                ber, low, high = ber_interval(errors, sizes, confidence)
+                scores.append(Score(ber, low, high, name, (names[pair[0]], names[pair[1]])))
         return Findings(tuple(scores), models, folds[0][1])
 
     def report(self, stage: str) -> None:

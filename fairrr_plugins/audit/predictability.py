@@ -8,22 +8,24 @@ from typing import Any
 from fairrr_plugins.audit.auditors import resolve_auditors
 from fairrr_plugins.audit.bounds import epsilon_for, implied_ratio, verdict_for
 from fairrr_plugins.audit.columns import group_columns
-from fairrr_plugins.audit.panel import Panel
-from fairrr_plugins.audit.proxies import find_proxies
+from fairrr_plugins.audit.panel import MEASURABLE, Panel
+from fairrr_plugins.audit.proxies import find_causes, find_proxies
 from fairrr_plugins.audit.results import Audit, AuditChange, Score, Signal
-from fairrr_plugins.audit.signals import favorable_masks, measure_signal
+from fairrr_plugins.audit.signals import Members, favorable_masks, measure_signal
 from fairrr_plugins.audit.subject import Subject
 from fairrr_plugins.core.arrays import Mask
 from fairrr_plugins.core.notices import Progress
 from fairrr_plugins.estimator.columns import check_length, n_rows
-from fairrr_plugins.estimator.groups import Groups, encode_groups
+from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.options import resolve_seed
+from fairrr_plugins.estimator.problem import _people
 
 AUDITORS = ("linear", "boosted")
 TOP_PROXIES = 5
 SAME_FEATURES = (
     "FairRR changes labels or weights, never the features, so the group is as predictable from "
-    "the features as it was. What it moves is the BER from the labels and the predictions."
+    "the features as it was. What it moves is the BER from the predictions and, where it flips "
+    "them, from the labels."
 )
 NEW_FEATURES = (
     "The features were changed, so the auditors were fitted again. A rise in the label's BER "
@@ -38,6 +40,7 @@ def audit_predictability(
     prot_attr: Any = None,
     y: Any = None,
     y_pred: Any = None,
+    groups: Any = None,
     pos_label: Any = None,
     min_ratio: float = 0.8,
     auditors: Any = AUDITORS,
@@ -65,6 +68,9 @@ def audit_predictability(
         Their names in `X`, instead.
     y, y_pred : array-like, optional
         Binary labels and decisions. Without either there is no ε and no verdict.
+    groups : array-like, optional
+        The person of each row, if people have several. A person's rows stay on one side of
+        every fold, and the intervals count people.
     pos_label : optional
         The favourable value. Needed unless the values are 0/1, −1/1 or booleans.
     min_ratio : float, default=0.8
@@ -104,12 +110,11 @@ def audit_predictability(
     ('predictable', '0')
     """
     job = _job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
-    groups = encode_groups(X, sensitive_features, prot_attr=prot_attr, missing_group=missing_group)
-    masks = _masks(pos_label, y=(y, groups), y_pred=(y_pred, groups))
-    hide = group_columns(sensitive_features, prot_attr)
-    subject = job.subject(X, groups, hide)
+    members = _members(X, sensitive_features, prot_attr, missing_group, groups)
+    masks = _masks(pos_label, y=(y, members), y_pred=(y_pred, members))
+    subject = job.subject(X, members, group_columns(sensitive_features, prot_attr))
     audit = replace(job.features(subject), label_from_features=job.label(subject, masks.get("y")))
-    return job.conclude(audit, masks.get("y"), groups, masks.get("y_pred"), groups)
+    return job.conclude(audit, masks.get("y"), members, masks.get("y_pred"), members)
 
 
 def audit_change(
@@ -122,6 +127,8 @@ def audit_change(
     y_pred_after: Any = None,
     X_after: Any = None,
     pred_groups: Any = None,
+    groups: Any = None,
+    pred_people: Any = None,
     known: Audit | None = None,
     prot_attr: Any = None,
     pos_label: Any = None,
@@ -145,6 +152,8 @@ def audit_change(
     pred_groups : array-like, optional
         The sensitive features of the rows that the decisions are for, such as a test set.
         Unset: the rows of `X`.
+    pred_people : array-like, optional
+        The person of each of those rows, as `groups` is for the rows of `X`.
     known : Audit, optional
         An earlier audit of the same `X`, groups and `y`, whose auditors need not run again.
 
@@ -163,31 +172,30 @@ def audit_change(
     ('Group from labels', 0.25, 0.5)
     """
     job = _job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
-    groups = encode_groups(X, sensitive_features, prot_attr=prot_attr, missing_group=missing_group)
-    scored = groups
+    members = scored = _members(X, sensitive_features, prot_attr, missing_group, groups)
     if pred_groups is not None:
-        scored = encode_groups(pred_groups, pred_groups, missing_group=missing_group)
+        scored = _members(pred_groups, pred_groups, None, missing_group, pred_people)
     masks = _masks(
         pos_label,
-        y=(y, groups),
-        y_after=(y_after, groups),
+        y=(y, members),
+        y_after=(y_after, members),
         y_pred=(y_pred, scored),
         y_pred_after=(y_pred_after, scored),
     )
     old, new = masks.get("y"), masks.get("y_after", masks.get("y"))
     hide = group_columns(sensitive_features, prot_attr)
-    subject = job.subject(X, groups, hide)
+    subject = job.subject(X, members, hide)
     repaired = subject
     if X_after is not None:
-        check_length("X_after", n_rows(X_after), len(groups.codes))
-        repaired = job.subject(X_after, groups, hide)
+        check_length("X_after", n_rows(X_after), len(members.codes))
+        repaired = job.subject(X_after, members, hide)
     before = known or replace(job.features(subject), label_from_features=job.label(subject, old))
     after = before if X_after is None else job.features(repaired)
     if X_after is not None or (new is not None and (old is None or (old != new).any())):
         after = replace(after, label_from_features=job.label(repaired, new))
     return AuditChange(
-        job.conclude(before, old, groups, masks.get("y_pred"), scored),
-        job.conclude(after, new, groups, masks.get("y_pred_after"), scored),
+        job.conclude(before, old, members, masks.get("y_pred"), scored),
+        job.conclude(after, new, members, masks.get("y_pred_after"), scored),
         SAME_FEATURES if X_after is None else NEW_FEATURES,
     )
 
@@ -201,67 +209,88 @@ class _Job:
     top_proxies: int
     max_rows: int | None
 
-    def subject(self, X: Any, groups: Groups, hide: tuple[Any, ...]) -> Subject:
-        return Subject(X, groups, hide, self.max_rows, self.panel.seed)
+    def subject(self, X: Any, members: Members, hide: tuple[Any, ...]) -> Subject:
+        return Subject(X, members, hide, self.max_rows, self.panel.seed)
 
     def features(self, subject: Subject) -> Audit:
         """Return the part of an audit that depends on the features and the groups alone."""
-        sample, notes = subject.group_sample()
-        task = sample.features, sample.classes, sample.names
-        findings = self.panel.examine(*task, "audit: group")
-        proxies = self.top_proxies and find_proxies(self.panel, *task, findings, self.top_proxies)
+        examples, notes = subject.group_examples()
+        findings = self.panel.examine(examples, "audit: group")
+        top = self.top_proxies
+        proxies = find_proxies(self.panel, examples, findings, top) if top else ()
         if findings.best.ber == 0:
             notes.append(
-                "The group is predicted without error. If X holds the group's own column, "
-                "name it in prot_attr or remove it."
+                "The group is predicted without error, so some column is probably a copy of it."
             )
         return Audit(
             features=findings.best,
             auditors=findings.best_by(lambda score: score.auditor),
             pairs=findings.best_by(lambda score: score.pair),
-            proxies=proxies or (),
+            proxies=proxies,
+            causes=find_causes(self.panel, examples, findings, proxies),
             min_ratio=self.min_ratio,
             confidence=self.panel.confidence,
-            rows=int((subject.groups.codes >= 0).sum()),
-            rows_used=len(sample.classes),
+            rows=int((subject.members.codes >= 0).sum()),
+            rows_used=len(examples.classes),
+            unit=subject.members.unit,
             hidden=subject.hidden,
             sample_notes=tuple(notes),
         )
 
     def label(self, subject: Subject, favorable: Mask | None) -> Score | None:
-        sample = None if favorable is None else subject.label_sample(favorable)
-        if sample is None:
-            return None
-        return self.panel.examine(
-            sample.features, sample.classes, sample.names, "audit: label"
-        ).best
+        examples = None if favorable is None else subject.label_examples(favorable)
+        return None if examples is None else self.panel.examine(examples, "audit: label").best
 
     def conclude(
-        self, audit: Audit, y: Mask | None, groups: Groups, y_pred: Mask | None, scored: Groups
+        self, audit: Audit, y: Mask | None, members: Members, y_pred: Mask | None, scored: Members
     ) -> Audit:
         """Add the signals, and from the lowest rate in them ε and the verdict."""
         audit = replace(
             audit,
             min_ratio=self.min_ratio,
-            labels=self._signal("labels", y, groups),
+            labels=self._signal("labels", y, members),
             predictions=self._signal("predictions", y_pred, scored),
         )
-        if audit.signal is None:
-            return replace(audit, beta=None, epsilon=None, verdict=None, implied_ratio=None)
-        beta = min(rate for _, rate in audit.signal.rates)
+        lowest = _lowest(audit, audit.predictions, scored) or _lowest(audit, audit.labels, members)
+        if lowest is None or (members.sizes >= MEASURABLE).sum() < 2:
+            unset = dict.fromkeys(("beta", "beta_group", "beta_source", "epsilon", "verdict"))
+            return replace(audit, implied_ratio=None, **unset)
+        beta, group, source = lowest
         epsilon = epsilon_for(beta, self.min_ratio)
         return replace(
             audit,
             beta=beta,
+            beta_group=group,
+            beta_source=source,
             epsilon=epsilon,
             verdict=verdict_for(audit.features, epsilon),
             implied_ratio=implied_ratio(beta, audit.ber),
         )
 
-    def _signal(self, name: str, favorable: Mask | None, groups: Groups) -> Signal | None:
+    def _signal(self, name: str, favorable: Mask | None, members: Members) -> Signal | None:
         if favorable is None:
             return None
-        return measure_signal(name, favorable, groups.codes, groups.texts, self.panel.confidence)
+        return measure_signal(name, favorable, members, self.panel.confidence)
+
+
+def _lowest(audit: Audit, signal: Signal | None, members: Members) -> tuple[float, str, str] | None:
+    """Return β, its group and its source, among the audited groups that have enough rows here."""
+    if signal is None:
+        return None
+    audited = {name for score in audit.pairs for name in score.pair}
+    rates = [
+        (rate, name, signal.score.auditor)
+        for (name, rate), size in zip(signal.rates, members.sizes, strict=True)
+        if name in audited and size >= MEASURABLE
+    ]
+    return min(rates) if len(rates) > 1 else None
+
+
+def _members(
+    X: Any, sensitive_features: Any, prot_attr: Any, missing_group: str, people: Any
+) -> Members:
+    found = encode_groups(X, sensitive_features, prot_attr=prot_attr, missing_group=missing_group)
+    return Members(found.codes, found.texts, _people(people, len(found.codes)))
 
 
 def _job(
@@ -287,7 +316,7 @@ def _job(
     return _Job(panel, float(min_ratio), TOP_PROXIES if proxies is True else proxies, max_rows)
 
 
-def _masks(pos_label: Any, **columns: tuple[Any, Groups]) -> dict[str, Mask]:
+def _masks(pos_label: Any, **columns: tuple[Any, Members]) -> dict[str, Mask]:
     masks = favorable_masks({name: values for name, (values, _) in columns.items()}, pos_label)
     for name, mask in masks.items():
         check_length(name, len(mask), len(columns[name][1].codes))

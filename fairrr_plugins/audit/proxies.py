@@ -1,72 +1,77 @@
 """Which of the user's own columns give the group away."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from fairrr_plugins.audit.auditors import Features
 from fairrr_plugins.audit.columns import bin_column
-from fairrr_plugins.audit.panel import Findings, Panel, pair_errors
+from fairrr_plugins.audit.panel import Examples, Findings, Panel, wrong_guesses
 from fairrr_plugins.audit.results import Proxy
 from fairrr_plugins.core.arrays import Floats, Ints
 
 STAGE = "audit: proxies"
 BINS = 32
 SHUFFLED_ROWS = 6_000
+MOST_CAUSES = 3
 
 
 def find_proxies(
-    panel: Panel,
-    features: Features,
-    classes: Ints,
-    names: Sequence[str],
-    findings: Findings,
-    top: int,
+    panel: Panel, examples: Examples, findings: Findings, top: int
 ) -> tuple[Proxy, ...]:
     """Remove the column that the best auditor leans on most, refit, and repeat `top` times.
 
     Refitting is what uncovers a column that stood in the shadow of a near copy. Shuffling,
     unlike scoring columns one by one, also finds columns that only matter together.
     """
-    titles = [str(column) for column in features.frame.columns]
-    pair = _pair(findings, names)
-    left = list(range(len(titles)))
-    alone = [_ber_alone(panel, features, column, classes, pair) for column in left]
+    titles = [str(column) for column in examples.features.frame.columns]
+    left, alone = list(range(len(titles))), _bers_alone(panel, examples, findings)
     ranked: list[Proxy] = []
     while left:
-        rises = _rises(panel, features.select(left), classes, names, findings)
+        rises = _rises(panel, examples.select(left), findings)
         order = sorted(zip(left, rises, strict=True), key=lambda c: (-c[1], alone[c[0]]))
         if len(ranked) == top:
             return (*ranked, *(Proxy(titles[c], rise, alone[c], None) for c, rise in order))
         column, rise = order[0]
         left.remove(column)
         if left:
-            findings = panel.examine(features.select(left), classes, names, STAGE)
+            findings = panel.examine(examples.select(left), STAGE)
         ranked.append(
             Proxy(titles[column], rise, alone[column], findings.best.ber if left else 0.5)
         )
     return tuple(ranked)
 
 
-def _pair(findings: Findings, names: Sequence[str]) -> tuple[int, int]:
-    first, second = findings.best.pair
-    return names.index(first), names.index(second)
+def find_causes(
+    panel: Panel, examples: Examples, findings: Findings, proxies: tuple[Proxy, ...]
+) -> tuple[str, ...]:
+    """Name the few columns that do most to give the group away, without another fit.
+
+    A cause has, alone or by its importance among `proxies`, a third of the auditors' lead over
+    chance, and more than their noise.
+    """
+    best, titles = findings.best, map(str, examples.features.frame.columns)
+    if best.high >= 0.5:
+        return ()
+    if proxies:
+        leads = [(proxy.column, max(proxy.importance, 0.5 - proxy.ber_alone)) for proxy in proxies]
+    else:
+        alone = zip(titles, _bers_alone(panel, examples, findings), strict=True)
+        leads = sorted(((title, 0.5 - ber) for title, ber in alone), key=lambda lead: -lead[1])
+    least = max((0.5 - best.ber) / 3, best.high - best.ber)
+    return tuple(title for title, lead in leads if lead >= least)[:MOST_CAUSES]
+
+
+def _pair(examples: Examples, findings: Findings) -> tuple[int, int]:
+    first, second = map(examples.names.index, findings.best.pair)
+    return first, second
 
 
 def _ber(scores: Floats, classes: Ints, pair: tuple[int, int]) -> float:
-    return float(np.divide(*pair_errors(scores, classes, pair)).mean())
+    return float(np.mean([part.mean() for part in wrong_guesses(scores, classes, pair)]))
 
 
-def _rises(
-    panel: Panel,
-    features: Features,
-    classes: Ints,
-    names: Sequence[str],
-    findings: Findings,
-) -> list[float]:
+def _rises(panel: Panel, examples: Examples, findings: Findings) -> list[float]:
     """Return how much the best auditor's held-out BER rises as each column is shuffled."""
-    rng = np.random.default_rng(panel.seed)
-    pair, model = _pair(findings, names), findings.models[findings.best.auditor]
+    rng, features, classes = np.random.default_rng(panel.seed), examples.features, examples.classes
+    pair, model = _pair(examples, findings), findings.models[findings.best.auditor]
     members = (findings.held_out[classes[findings.held_out] == code] for code in pair)
     rows = np.concatenate([rng.permutation(part)[: SHUFFLED_ROWS // 2] for part in members])
     held_out, order = features.take(rows), rng.permutation(len(rows))
@@ -78,14 +83,15 @@ def _rises(
     return rises
 
 
-def _ber_alone(
-    panel: Panel, features: Features, column: int, classes: Ints, pair: tuple[int, int]
-) -> float:
-    """Guess, for each value of one column, the class in which that value is more common."""
-    bins = bin_column(features.coded, column, int(np.clip(len(classes) // 50, 4, BINS)))
-    scores = np.empty((len(classes), classes.max() + 1))
-    for train, test in panel.folds(classes):
-        counts = np.zeros((bins.max() + 1, scores.shape[1]))
-        np.add.at(counts, (bins[train], classes[train]), 1)
-        scores[test] = (counts / counts.sum(axis=0))[bins[test]]
-    return _ber(scores, classes, pair)
+def _bers_alone(panel: Panel, examples: Examples, findings: Findings) -> list[float]:
+    """Guess, for each value of a column, the class in which that value is more common."""
+    coded, classes, folds = examples.features.coded, examples.classes, panel.folds(examples)
+    scores, bers = np.empty((len(classes), len(examples.names))), []
+    for column in range(len(coded.categorical)):
+        bins = bin_column(coded, column, int(np.clip(len(classes) // 50, 4, BINS)))
+        for train, test in folds:
+            counts = np.zeros((bins.max() + 1, scores.shape[1]))
+            np.add.at(counts, (bins[train], classes[train]), 1)
+            scores[test] = (counts / counts.sum(axis=0))[bins[test]]
+        bers.append(_ber(scores, classes, _pair(examples, findings)))
+    return bers

@@ -1,21 +1,12 @@
 """What an audit returns: immutable, and plain enough to write as JSON."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
+
+from fairrr_plugins.data.names import listed, shortened
+from fairrr_plugins.report.views import Presented
 
 Verdict = Literal["predictable", "inconclusive", "not found predictable"]
-
-_MEANINGS = {
-    "predictable": (
-        "An auditor reached ε: hiding the group's column does not rule out a ratio of "
-        "{ratio:g} or less."
-    ),
-    "inconclusive": "The interval of the BER holds ε, so these rows do not settle it.",
-    "not found predictable": (
-        "These auditors did not reach ε. That is no proof: a better auditor might."
-    ),
-    None: "There is no verdict without ε, which needs the rates in labels or predictions.",
-}
 
 
 @dataclass(frozen=True)
@@ -90,7 +81,7 @@ class Proxy:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Presented):
     """How well the group can be predicted, and what that allows a classifier to do.
 
     Attributes
@@ -104,7 +95,9 @@ class Audit:
     label_from_features : Score or None
         The label's own BER from the features. It rises when a repair destroys information.
     beta : float or None
-        The lowest group's rate in the predictions, else in the labels.
+        The lowest rate of an audited group with 30 rows or more.
+    beta_group, beta_source : str or None
+        That group, and where its rate is from: "predictions", else "labels".
     epsilon : float or None
         The BER that a classifier with that `beta` and a ratio of `min_ratio` would reach.
     verdict : {"predictable", "inconclusive", "not found predictable"} or None
@@ -114,15 +107,21 @@ class Audit:
         if no predictor beats the measured BER.
     proxies : tuple of Proxy
         Empty unless asked for.
+    causes : tuple of str
+        Up to three columns that do most to give the group away.
     min_ratio, confidence : float
         As given.
     rows, rows_used : int
         Rows with a group, and those of them that the auditors were scored on.
+    unit : {"rows", "people"}
+        What the intervals take to be independent.
     hidden : tuple of str
         The group's own columns, which the auditors did not see.
     sample_notes : tuple of str
         The part of `notes` that is about the auditors' rows and columns.
     """
+
+    kind: ClassVar[Literal["audit"]] = "audit"
 
     features: Score
     auditors: tuple[Score, ...]
@@ -141,6 +140,10 @@ class Audit:
     epsilon: float | None = None
     verdict: Verdict | None = None
     implied_ratio: float | None = None
+    beta_group: str | None = None
+    beta_source: str | None = None
+    causes: tuple[str, ...] = ()
+    unit: str = "rows"
 
     @property
     def ber(self) -> float:
@@ -155,36 +158,86 @@ class Audit:
     @property
     def signal(self) -> Signal | None:
         """The source of `beta`: the predictions, else the labels."""
-        return self.predictions or self.labels
+        return self.labels if self.beta_source == "labels" else self.predictions or self.labels
+
+    @property
+    def finding(self) -> str:
+        """What the auditors found, in one line."""
+        first, second = (shortened(name, 24) for name in self.features.pair)
+        if self.features.high >= 0.5:
+            return f"The other columns were not found to tell {first} from {second}."
+        causes = listed([shortened(name, 24) for name in self.causes])
+        return (
+            f"The other columns tell {first} from {second} {1 - self.ber:.0%} of the time, "
+            f"{f'chiefly {causes}' if causes else 'though none does much alone'}."
+        )
 
     @property
     def meaning(self) -> str:
-        """The verdict in a sentence."""
-        return _MEANINGS[self.verdict].format(ratio=self.min_ratio)
+        """The finding, and what it means for a model of this table that cannot see the group."""
+        chance = " A guess is right 50% of the time." * (self.features.high < 0.5)
+        return f"{self.finding}{chance} {self._consequence()}"
+
+    def _consequence(self) -> str:
+        if self.beta is None:
+            need = "labels or decisions" if self.signal is None else f"two groups of 30 {self.unit}"
+            return f"There is no verdict on what that allows a model to do, which needs {need}."
+        ratio = f"a ratio of selection rates of {self.min_ratio:g} or less"
+        if self.beta > self.min_ratio:
+            return (
+                f"Every group's rate is at least {self.beta:.0%}, and at such rates no model has "
+                f"{ratio}, whatever it can tell."
+            )
+        if self.verdict == "predictable":
+            return (
+                f"So hiding the group's column is not enough: a model that never sees it can "
+                f"still have {ratio}."
+            )
+        if self.verdict == "inconclusive":
+            return (
+                f"These {self.unit} do not settle whether a model that cannot see the group "
+                f"could still have {ratio}."
+            )
+        return (
+            f"No way was found for a model that cannot see the group to have {ratio}. "
+            "That is no proof: a better auditor might find one."
+        )
+
+    @property
+    def assumes(self) -> tuple[str, ...]:
+        """What the intervals and the verdict take for granted."""
+        independent = (
+            "Each row is a different person: an auditor that meets one twice can recognise them."
+            if self.unit == "rows"
+            else "People are independent of one another."
+        )
+        found = [independent, "Every row counts once, whatever its weight."]
+        if self.beta is not None:
+            found.append(
+                f"The verdict is on selection rates, for a model whose lowest group is selected "
+                f"{self.beta:.1%} of the time, as {self.beta_group} is in the {self.beta_source}."
+            )
+        return tuple(found)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Anything that limits these figures, in plain words."""
-        if self.signal and self.beta == 0:
-            lowest = self.signal.score.pair[0]
-            note = f"No row of {lowest} is favourable, so β is 0 and ε is no better than chance."
-        elif self.beta is not None and self.beta > self.min_ratio:
-            note = (
-                f"Every group's rate is above {self.min_ratio:g}, and at such rates no classifier "
-                f"has a ratio of {self.min_ratio:g} or less, whatever the BER."
-            )
-        else:
+        if self.beta != 0:
             return self.sample_notes
+        note = (
+            f"No row of {self.beta_group} is favourable, so β is 0 and ε is no better than chance."
+        )
         return (*self.sample_notes, note)
 
     def to_dict(self) -> dict[str, Any]:
         """Return every figure, in types that `json.dumps` takes."""
         figures = {name: value for name, value in asdict(self).items() if name != "sample_notes"}
-        return {"ber": self.ber, **figures, "meaning": self.meaning, "notes": self.notes}
+        words = {name: getattr(self, name) for name in ("finding", "meaning", "assumes", "notes")}
+        return {"ber": self.ber, **figures, **words}
 
 
 @dataclass(frozen=True)
-class AuditChange:
+class AuditChange(Presented):
     """The audit before and after a repair.
 
     Attributes
@@ -193,6 +246,8 @@ class AuditChange:
     explanation : str
         Why the BER from the features did or did not move.
     """
+
+    kind: ClassVar[Literal["audit_change"]] = "audit_change"
 
     before: Audit
     after: Audit

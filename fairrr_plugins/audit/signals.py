@@ -1,15 +1,34 @@
 """What labels or predictions say of the group. A binary signal needs counts, not a model."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairrr_plugins.audit.panel import head_count
 from fairrr_plugins.audit.results import Score, Signal
 from fairrr_plugins.core.arrays import Ints, Mask
-from fairrr_plugins.core.intervals import gap_interval, ratio_interval
+from fairrr_plugins.core.intervals import gap_interval, ratio_interval, share_size
 from fairrr_plugins.estimator.columns import as_column
+
+
+@dataclass(frozen=True)
+class Members:
+    """Each row's group, as a position in `names` or -1, and its person where those are known."""
+
+    codes: Ints
+    names: tuple[str, ...]
+    people: Ints | None = None
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return head_count(self.codes, len(self.names), self.people)
+
+    @property
+    def unit(self) -> str:
+        return "rows" if self.people is None else "people"
 
 
 def favorable_masks(columns: dict[str, Any], pos_label: Any) -> dict[str, Mask]:
@@ -38,18 +57,15 @@ def _flat(name: str, column: Any) -> np.ndarray:
     return values
 
 
-def measure_signal(
-    name: str,
-    favorable: Mask,
-    codes: Ints,
-    groups: Sequence[str],
-    confidence: float,
-) -> Signal:
+def measure_signal(name: str, favorable: Mask, members: Members, confidence: float) -> Signal:
     """Measure the BER, which is (1 − gap) / 2, and the ratio of the groups' rates."""
-    known = codes >= 0
-    rows = np.bincount(codes[known], minlength=len(groups))
-    selected = np.bincount(codes[known & favorable], minlength=len(groups))
-    rates = selected / rows
+    groups, people = members.names, members.people
+    masks = [members.codes == code for code in range(len(groups))]
+    rates = np.array([favorable[own].mean() for own in masks])
+    rows = np.array(
+        [share_size(favorable[own], None if people is None else people[own]) for own in masks]
+    )
+    selected = rates * rows
     lowest, *_, highest = np.argsort(rates, kind="stable")
     gap_low, gap_high = gap_interval(selected, rows, confidence)
     gaps = rates[highest] - rates[lowest], gap_high, gap_low

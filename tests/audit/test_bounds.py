@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score
 from fairrr_plugins.audit.bounds import ber_interval, epsilon_for, implied_ratio, verdict_for
 from fairrr_plugins.audit.panel import capped_rows
 from fairrr_plugins.audit.results import Score
-from fairrr_plugins.audit.signals import measure_signal
+from fairrr_plugins.audit.signals import Members, measure_signal
 
 decisions = st.lists(st.booleans(), min_size=1, max_size=30)
 
@@ -37,7 +37,9 @@ def test_no_ratio_is_below_the_one_that_the_best_ber_implies(first, second, shar
 @given(st.lists(decisions, min_size=2, max_size=4))
 def test_a_signal_scores_its_most_distinct_pair(groups):
     codes = np.repeat(range(len(groups)), [len(group) for group in groups])
-    signal = measure_signal("labels", np.concatenate(groups), codes, "abcd"[: len(groups)], 0.95)
+    signal = measure_signal(
+        "labels", np.concatenate(groups), Members(codes, "abcd"[: len(groups)]), 0.95
+    )
     low, *_, high = sorted(groups, key=np.mean)
     assert signal.ber == pytest.approx(lowest_ber(low, high))
     assert signal.score.low <= signal.ber <= signal.score.high

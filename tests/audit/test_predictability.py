@@ -133,7 +133,7 @@ def test_many_groups_report_the_most_distinct_pair_and_name_the_tiny():
     audit = linear(X + np.outer(group == "b", [1, 0]), group)
     assert audit.features.pair == ("a", "c")
     assert [s.ber for s in audit.pairs] == pytest.approx(norm.cdf([-0.5, -1.5, -1]), abs=0.04)
-    assert "Left out: d." in audit.notes[0]
+    assert "says nothing of 'd'" in audit.notes[0]
 
 
 def test_several_columns_equal_their_concatenation():
@@ -241,3 +241,52 @@ def test_bad_input_names_its_cause(options, message):
     given = {"X": X, "sensitive_features": None if "prot_attr" in options else group}
     with pytest.raises((ValueError, TypeError), match=message):
         audit_predictability(**given | options)
+
+
+def test_one_row_of_a_third_group_sets_neither_beta_nor_the_verdict():
+    X, group, _ = gaussians(6000, distance=0.1)
+    y = np.arange(6000) % 5 < 4
+    before = linear(X, group, y=y & (np.arange(6000) % 7 > 0))
+    for rows in (1, 12):
+        more = np.vstack([X, X[:rows]]), np.append(group, [2] * rows)
+        after = linear(*more, y=np.append(y & (np.arange(6000) % 7 > 0), [False] * rows))
+        assert (after.beta, after.ber, after.verdict) == (before.beta, before.ber, before.verdict)
+    assert before.verdict == "not found predictable" and "nothing of '2'" in after.notes[0]
+
+
+def test_beta_is_the_labels_if_too_few_rows_were_decided_and_none_if_a_group_is_tiny():
+    X, group, y = gaussians()
+    few = {"y_pred": np.zeros(40), "pred_groups": group[:40], "auditors": "linear"}
+    audit = audit_change(X, group, y=y, **few).before
+    assert (audit.beta, audit.signal) == (y[group == 0].mean(), audit.labels)
+    tiny = linear(X, np.arange(600) < 10, y=y)
+    assert tiny.verdict is None and "two groups of 30 rows" in tiny.meaning
+
+
+def test_the_ratio_cannot_fall_below_beta():
+    X, group = gaussians()[0][:, :1] + np.repeat([[0], [5]], 300, axis=0), np.repeat([0, 1], 300)
+    audit = linear(X, group, y=np.arange(600) % 10 > 0)
+    assert audit.implied_ratio == audit.beta == 0.9
+    assert "no model has a ratio of selection rates of 0.8" in audit.meaning
+
+
+def test_a_person_who_is_met_twice_gives_nothing_away():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(100), 15)
+    X, group, y = rng.normal(size=(100, 3))[person], person % 2, (rng.random(100) < 0.5)[person]
+    by_row = audit_predictability(X, group, y=y, auditors="boosted")
+    by_person = audit_predictability(X, group, y=y, auditors="boosted", groups=person)
+    assert by_row.ber < 0.05 and "different person" in by_row.assumes[0]
+    assert by_person.features.low < 0.5 < by_person.features.high
+    once = linear(X[::15], group[::15], y=y[::15]).labels
+    assert by_person.labels.ratio_low == pytest.approx(once.ratio_low)
+
+
+def test_a_postcode_with_hundreds_of_values_is_found_and_named():
+    rng = np.random.default_rng(0)
+    area = rng.integers(600, size=6000)
+    table = pd.DataFrame({"pay": rng.normal(size=6000), "postcode": area.astype(str)})
+    audit = linear(table, np.where(area % 2, "north", "south"), y=area % 3 == 0)
+    assert audit.ber < 0.05 and audit.causes == ("postcode",)
+    assert "tell north from south 9" in audit.finding or "south 100%" in audit.finding
+    assert "chiefly 'postcode'" in audit.finding and "is not enough" in audit.meaning
+    assert linear(table[["pay"]], area % 2).causes == ()

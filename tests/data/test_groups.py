@@ -62,6 +62,7 @@ def saved(coding):
 def test_only_leaves_other_groups_unmeasured_here_and_in_a_later_batch(people):
     data = prepare(Table(people), replace(RACE, only=("WHITE", "race=black")))
     assert sizes(data.sensitive_features) == {"White": 50, "Black": 30}
+    assert data.unpooled.tolist() == people["race"].tolist()
     assert len(data.y) == 100 and "no verdict covers them: 'Asian' and 'Other'" in data.notes[0]
     batch = prepare_batch(Table(people[:2].assign(race=["black", "New"])), saved(data.coding))
     assert batch.sensitive_features.fillna("-").tolist() == ["Black", "-"]

@@ -66,8 +66,8 @@ class Coding:
 
     @property
     def pools(self) -> bool:
-        """Whether a group may stand for several of the table's."""
-        return self.others is not None or any(self.unmerged)
+        """Whether some of the table's groups are pooled with others, or not measured."""
+        return self.others is not None or any(self.unmerged) or any(self.only)
 
     def labels(self, frame: pd.DataFrame) -> pd.Series:
         """1.0 where the label is favourable, 0.0 where it is not, and NaN where it is missing."""
@@ -90,7 +90,8 @@ class Coding:
     def groups(self, frame: pd.DataFrame, *, pooled: bool = True) -> Any:
         """The name of each row's group: a Series, or a frame if there are several attributes.
 
-        It is missing if any of the attribute's cells is, or if the group is not measured.
+        It is missing if any of the attribute's cells is, or if the group is not measured. Without
+        `pooled`, every group of the table keeps its own name.
         """
         groups = self.attribute_groups(frame, pooled=pooled)
         return groups if groups.shape[1] > 1 else groups.iloc[:, 0]
@@ -100,7 +101,7 @@ class Coding:
         found = {}
         for place, (attribute, columns) in enumerate(self.attributes.items()):
             names = crossed([self._part(frame, name) for name in columns])
-            if self.only and self.only[place]:
+            if pooled and self.only and self.only[place]:
                 names = names.where(names.isin(self.only[place]))
             if pooled and self.unmerged and self.unmerged[place]:
                 names = names.where(names.isna() | names.isin(self.unmerged[place]), MERGED)

@@ -56,7 +56,7 @@ class Dataset:
     unlabelled : Dataset or None
         The rows that have no label, such as applicants who were declined.
     unpooled : pandas.Series, pandas.DataFrame or None
-        The groups before `privileged` or `merge_below` pooled some of them.
+        The groups as they were before `privileged`, `merge_below` or `only`.
     """
 
     X: pd.DataFrame = field(repr=False)

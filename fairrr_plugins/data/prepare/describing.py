@@ -84,7 +84,7 @@ def regrouping_notes(frame: pd.DataFrame, coding: Coding) -> Iterator[str]:
     """Yield which of the table's groups are left unmeasured, and which are pooled as small."""
     if not any(coding.only) and not any(coding.unmerged):
         return
-    own = replace(coding, only=()).attribute_groups(frame, pooled=False)
+    own = coding.attribute_groups(frame, pooled=False)
     for attribute, names in replace(coding, others=None).attribute_groups(frame).items():
         if len(left := own[attribute][names.isna()].value_counts()):
             yield (

@@ -1,26 +1,31 @@
-"""The ways in: a catalogue name or a file, as a table or as a data set."""
+"""The ways in: a catalogue name, a file or a frame, as a table or as a data set."""
 
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 from fairrr_plugins.data.catalogue.entries import load_entry
 from fairrr_plugins.data.catalogue.listing import CATALOGUE
 from fairrr_plugins.data.io.atomic import StrPath
+from fairrr_plugins.data.io.frames import table_from_frame
 from fairrr_plugins.data.io.reading import read_file
 from fairrr_plugins.data.names import suggestion
-from fairrr_plugins.data.options import Choice, Header, ReadOptions
 from fairrr_plugins.data.prepare.dataset import Dataset, prepare
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import spell
+from fairrr_plugins.options import Choice, ReadOptions, check_value
+
+Header = int | Literal["auto"] | None
 
 
-def open_source(source: StrPath, options: ReadOptions | None = None) -> Table:
-    """The whole table of a catalogue entry or a file. `./adult` is a file called adult."""
+def open_source(source: Any, options: ReadOptions | None = None) -> Table:
+    """The whole table of a catalogue entry, a file or a frame. `./adult` is a file called adult."""
+    if hasattr(source, "columns"):
+        return table_from_frame(source)
     if _is_entry(source):
         return load_entry(str(source))
     return read_file(_existing(source), options or ReadOptions())
@@ -40,7 +45,7 @@ def _is_entry(source: StrPath) -> bool:
 
 def _existing(source: StrPath) -> Path:
     if not isinstance(source, str | os.PathLike):
-        raise TypeError(f"The data must be a name or a path; got {type(source).__name__}.")
+        raise TypeError(f"The data must be a name, a path or a frame; got {type(source).__name__}.")
     path = Path(source).expanduser()
     try:
         if path.is_file():
@@ -109,7 +114,7 @@ def read_table(
 
 
 def load_dataset(
-    source: StrPath,
+    source: Any,
     *,
     label: str | None = None,
     favorable: Any = (),
@@ -117,6 +122,9 @@ def load_dataset(
     drop: str | Iterable[str] = (),
     cuts: Mapping[str, float] | Iterable[tuple[str, float]] = (),
     privileged: Any = None,
+    only: Any = (),
+    merge_below: int | None = None,
+    combine: str = "crossed",
     sep: str | None = None,
     header: Header = "auto",
     sheet: str | None = None,
@@ -125,25 +133,31 @@ def load_dataset(
     n_rows: int | None = None,
     seed: int | None = None,
 ) -> Dataset:
-    """Load a catalogue entry or a file as features, 0/1 labels and groups.
+    """Load a catalogue entry, a file or a frame as features, 0/1 labels and groups.
 
     Parameters
     ----------
-    source : str or path
-        A name from ``fairrr datasets``, or a file. A file needs `label`, `favorable` and
-        `sensitive`; a catalogue entry has its own, which these replace.
+    source : str, path, or a pandas or polars frame
+        A name from ``fairrr datasets``, or your own table, which needs `label`, `favorable` and
+        `sensitive`. A catalogue entry has its own, which these replace.
     label : str, optional
         The column of past decisions or outcomes.
     favorable : value or list of values, optional
         The label values that are good for the person. All others are unfavourable.
     sensitive : str or list of str, optional
-        The group columns. Several are crossed.
+        The group columns.
     drop : str or list of str, optional
         Columns to leave out of the features. Drop a group column to hide it from the learner.
     cuts : dict or list of pairs, optional
         Where to split numeric group columns: ``{"age": 25}`` gives ``age <= 25`` and ``age > 25``.
     privileged : value, optional
         One group, to be compared with all other rows.
+    only : value or list of values, optional
+        The groups to measure. Other rows stay, with a missing group.
+    merge_below : int, optional
+        Pool the groups of fewer rows than this into one.
+    combine : {"crossed", "separate"}, default="crossed"
+        Whether several group columns make one set of groups, or one each.
     sep, header, sheet, encoding, decimal
         As in `read_table`.
     n_rows, seed : int, optional
@@ -169,16 +183,17 @@ def load_dataset(
         drop=_texts(drop),
         cuts=tuple(cuts.items() if isinstance(cuts, Mapping) else cuts),
         privileged=None if privileged is None else spell(privileged),
+        only=_texts(only),
+        merge_below=check_value("merge_below", merge_below),
     )
     size = {
         name: value for name, value in (("n_rows", n_rows), ("seed", seed)) if value is not None
     }
-    if size and source != "synthetic":
-        raise ValueError(f"{' and '.join(size)} can only be set for 'synthetic', not {source!r}.")
+    if size and not (_is_entry(source) and source == "synthetic"):
+        raise ValueError(f"{' and '.join(size)} can only be set for 'synthetic'.")
     options = ReadOptions(sep, header, sheet, encoding, decimal)
-    return prepare(
-        load_entry("synthetic", **size) if size else open_source(source, options), choice
-    )
+    table = load_entry("synthetic", **size) if size else open_source(source, options)
+    return prepare(table, choice, combine=combine)
 
 
 def _texts(values: Any) -> tuple[str, ...]:

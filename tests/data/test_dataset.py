@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
@@ -224,3 +225,17 @@ def test_relabelling_keeps_the_type_even_without_the_other_class(low, high, dtyp
 def test_damaged_saved_columns_are_refused(loans, choice, damage):
     with pytest.raises(ValueError, match="saved columns are damaged"):
         Coding.from_dict(build_coding(loans, choice).to_dict() | damage)
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas])
+def test_a_frame_gives_the_data_set_of_its_file(loans, tmp_path, container):
+    loans["when"] = pd.date_range("2024-01-01", periods=len(loans))
+    loans.to_parquet(tmp_path / "loans.parquet")
+    options = {"label": "approved", "favorable": "yes", "sensitive": ["sex", "town"]}
+    options |= {"combine": "separate", "merge_below": 2}
+    own, saved = (
+        load_dataset(s, **options) for s in (container(loans), tmp_path / "loans.parquet")
+    )
+    assert_frame_equal(own.X, saved.X)
+    assert_frame_equal(own.sensitive_features, saved.sensitive_features)
+    assert own.X["when"].tolist() == loans["when"].tolist()

@@ -80,6 +80,14 @@ class ReadOptions:
     decimal: str | None = _option(
         None, rules.DECIMAL_MARK, READING, "Decimal mark", "A full stop or a comma.", blank="detect"
     )
+    real_values: tuple[str, ...] = _option(
+        (),
+        rules.texts("VALUE"),
+        READING,
+        "Real values",
+        "A mark such as NA that names a group, and is not a missing value.",
+        word="real-value",
+    )
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

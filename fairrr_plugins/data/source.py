@@ -24,11 +24,11 @@ Header = int | Literal["auto"] | None
 
 def open_source(source: Any, options: ReadOptions | None = None) -> Table:
     """The whole table of a catalogue entry, a file or a frame. `./adult` is a file called adult."""
-    if hasattr(source, "columns"):
-        return table_from_frame(source)
-    if _is_entry(source):
-        return load_entry(str(source))
-    return read_file(_existing(source), options or ReadOptions())
+    options = options or ReadOptions()
+    if not hasattr(source, "columns") and not _is_entry(source):
+        return read_file(_existing(source), options)
+    table = load_entry(source) if _is_entry(source) else table_from_frame(source)
+    return replace(table, options=ReadOptions(real_values=options.real_values))
 
 
 def preview(source: StrPath, options: ReadOptions | None = None, rows: int = 200) -> Table:
@@ -70,6 +70,7 @@ def read_table(
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    real_values: Any = (),
 ) -> pd.DataFrame:
     """Read delimited text, a workbook, Parquet, ARFF, Stata or JSON Lines.
 
@@ -88,6 +89,8 @@ def read_table(
         Needed for text that is not UTF-8, UTF-16 or Windows-1252.
     decimal : {".", ","}, optional
         The decimal mark, where the file's numbers leave it open.
+    real_values : value or list of values, optional
+        As in `load_dataset`.
 
     Returns
     -------
@@ -108,7 +111,9 @@ def read_table(
     ...     read_table(path).to_dict("list")
     {'branch': ['007', 'NA'], 'rate': [1.5, 2.25]}
     """
-    table = open_source(path, ReadOptions(sep, header, sheet, encoding, decimal))
+    table = open_source(
+        path, ReadOptions(sep, header, sheet, encoding, decimal, _texts(real_values))
+    )
     table.frame.attrs["notes"] = list(table.notes)
     return table.frame
 
@@ -130,6 +135,7 @@ def load_dataset(
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    real_values: Any = (),
     n_rows: int | None = None,
     seed: int | None = None,
 ) -> Dataset:
@@ -160,6 +166,8 @@ def load_dataset(
         Whether several group columns make one set of groups, or one each.
     sep, header, sheet, encoding, decimal
         As in `read_table`.
+    real_values : value or list of values, optional
+        Groups such as ``"NA"`` that would otherwise count as missing.
     n_rows, seed : int, optional
         The size and seed of ``"synthetic"``.
 
@@ -191,7 +199,7 @@ def load_dataset(
     }
     if size and not (_is_entry(source) and source == "synthetic"):
         raise ValueError(f"{' and '.join(size)} can only be set for 'synthetic'.")
-    options = ReadOptions(sep, header, sheet, encoding, decimal)
+    options = ReadOptions(sep, header, sheet, encoding, decimal, _texts(real_values))
     table = load_entry("synthetic", **size) if size else open_source(source, options)
     return prepare(table, choice, combine=combine)
 

@@ -14,6 +14,8 @@ MISSING_MARKS = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+# Those of them that only programs write. As a group, "none" or "-" may be a person's answer.
+_PROGRAMS_MARKS = frozenset({"na", "n/a", "n.a.", "<na>", "nan", "null", "\\n", "#n/a", "?", "."})
 # What word processors and typesetting put for a minus.
 DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 # What pandas holds text in: `str` from version 3, and `object` before.
@@ -42,6 +44,11 @@ def value_key(value: object) -> str:
 def is_missing_mark(value: object) -> bool:
     """Whether `value` is one of the usual ways to write that there is none."""
     return spell(value).casefold() in MISSING_MARKS
+
+
+def is_programs_mark(value: object) -> bool:
+    """Whether `value` is what a program such as R writes in an empty cell."""
+    return spell(value).casefold() in _PROGRAMS_MARKS
 
 
 def spellings(column: pd.Series, counts: Any = None) -> dict[str, Counter[str]]:

@@ -1,14 +1,22 @@
-"""The downloaded entries run through the toolkits' loaders, with the download replaced."""
+"""The entries that download are tested from the bytes that a mocked `urlopen` serves."""
 
+import hashlib
+import io
+import json
 import socket
+import struct
 import subprocess
 import sys
-from urllib.error import URLError
+import zipfile
+from email.message import Message
+from urllib.error import HTTPError, URLError
+from urllib.response import addinfourl
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
-from sklearn.utils import Bunch
+from pandas.io.sas.sas_constants import magic
 
 from fairrr_plugins.data import load_dataset
 from fairrr_plugins.data.catalogue.listing import CATALOGUE
@@ -17,24 +25,91 @@ ROWS = 60
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIRRR_DATA_HOME", str(tmp_path))
+def served(tmp_path, monkeypatch):
+    """What the network answers, by the end of the address: bytes, or an error to raise."""
+    answers = {}
+
+    def urlopen(request, *_, **__):
+        address = getattr(request, "full_url", request)
+        (answer,) = (answer for end, answer in answers.items() if address.endswith(end))
+        if isinstance(answer, Exception):
+            raise answer
+        return addinfourl(io.BytesIO(answer), Message(), address, 200)
+
+    monkeypatch.setenv("FAIRRR_DATA_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("FAIRRR_ACCEPT_MEPS_TERMS", raising=False)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("went online"))
-    return tmp_path
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("went online"))
+    monkeypatch.setattr("urllib.request.urlopen", urlopen)
+    monkeypatch.setattr("sklearn.datasets._openml.urlopen", urlopen)
+    return answers
+
+
+def load_twice(name, served):
+    """An entry, which must load the second time with no network."""
+    data = load_dataset(name)
+    served.clear()
+    assert load_dataset(name).sha256 == data.sha256
+    return data
 
 
 def cycle(*values):
     return np.resize(np.array(values), ROWS)
 
 
-def openml(monkeypatch, home, module, features, target):
-    def fetch(*, data_home, **_):
-        assert data_home == str(home)
-        frame = pd.concat([features, target], axis=1)
-        return Bunch(data=features, target=target, frame=frame, feature_names=list(features))
+def openml(data_id, columns):
+    """OpenML's answers for a table whose last column is the target, and whose text is nominal."""
+    lines, features = ["@relation made_up"], []
+    for index, (name, values) in enumerate(columns.items()):
+        words = sorted(set(values)) if values.dtype.kind == "U" else []
+        lines.append(f"@attribute {name} {'{' + ','.join(words) + '}' if words else 'numeric'}")
+        features.append(
+            {"index": str(index), "name": name, "data_type": "nominal" if words else "numeric"}
+            | {"is_target": str(index == len(columns) - 1).lower(), "is_ignore": "false"}
+            | {"is_row_identifier": "false", "number_of_missing_values": "0"}
+        )
+    lines += ["@data", *(",".join(map(str, row)) for row in zip(*columns.values(), strict=True))]
+    arff, path = "\n".join(lines).encode(), "data/v1/download/7"
+    about = {"id": str(data_id), "name": "made_up", "format": "ARFF", "status": "active"}
+    about |= {"url": f"https://example.invalid/{path}", "file_id": "7", "description": ""}
+    about |= {"md5_checksum": hashlib.md5(arff).hexdigest()}
+    quality = [{"name": "NumberOfInstances", "value": str(ROWS)}]
+    answers = {
+        f"data/{data_id}": {"data_set_description": about},
+        f"features/{data_id}": {"data_features": {"feature": features}},
+        f"qualities/{data_id}": {"data_qualities": {"quality": quality}},
+    }
+    return {end: json.dumps(answer).encode() for end, answer in answers.items()} | {path: arff}
 
-    monkeypatch.setattr(f"{module}.fetch_openml", fetch)
+
+def sas7bdat(columns, page=4096):
+    """A 32-bit SAS file of numbers and short text: a header, a page of columns, one of rows."""
+    n, numeric = len(columns), [values.dtype.kind == "f" for values in columns.values()]
+    names = b"".join(name.encode().ljust(8) for name in columns)
+    places = (struct.pack("<3H2x", 0, 64 + 8 * i, len(name)) for i, name in enumerate(columns))
+    kinds = (struct.pack("<2I2xBx", 8 * i, 8, 2 - number) for i, number in enumerate(numeric))
+    parts = [
+        struct.pack("<I16x2I8xI440x", 0xF7F7F7F7, 8 * n, ROWS, n),
+        struct.pack("<2I4x", 0xF6F6F6F6, n),
+        struct.pack("<iH62x", -3, 64 + len(names)) + names,
+        struct.pack("<i8x", -1) + b"".join(places) + bytes(8),
+        struct.pack("<i8x", -4) + b"".join(kinds) + bytes(8),
+        *[struct.pack("<I48x", 0xFFFFFBFE)] * n,
+    ]
+    starts = np.cumsum([512, *map(len, parts)])[:-1]
+    pointers = map(struct.Struct("<2I4x").pack, starts, map(len, parts))
+    described = struct.pack("<18x2H2x", len(parts), len(parts)) + b"".join(pointers)
+    cells = [
+        struct.pack("<d", cell) if number else cell.encode().ljust(8)
+        for row in zip(*columns.values(), strict=True)
+        for cell, number in zip(row, numeric, strict=True)
+    ]
+    pages = (
+        magic + struct.pack("<5xB158x3I", 1, page, page, 2),
+        described.ljust(512, b"\0") + b"".join(parts),
+        struct.pack("<16x2H4x", 256, ROWS) + b"".join(cells),
+    )
+    return b"".join(content.ljust(page, b"\0") for content in pages)
 
 
 def counts(data):
@@ -76,7 +151,7 @@ def test_a_users_choice_replaces_the_entrys():
         load_dataset("ricci", seed=1)
 
 
-def test_compas(home):
+def test_compas(served):
     raw = {
         "id": range(ROWS),
         "sex": cycle("Male", "Female"),
@@ -88,91 +163,105 @@ def test_compas(home):
     }
     numbers = ["age", "juv_fel_count", "juv_misd_count", "juv_other_count", "priors_count"]
     raw |= dict.fromkeys([*numbers, "days_b_screening_arrest", "is_recid", "score_text"], 0)
-    pd.DataFrame(raw).to_csv(home / "compas-scores-two-years.csv", index=False)
-    data = load_dataset("compas")
+    served["/compas-scores-two-years.csv"] = pd.DataFrame(raw).to_csv(index=False).encode()
+    data = load_twice("compas", served)
     assert data.y.tolist() == cycle(0, 1, 1, 1).tolist()
     assert counts(data) == {"Caucasian": 20, "not Caucasian": 40}
     assert "is_recid" not in data.X
 
 
-def test_bank(monkeypatch, home):
-    features = pd.DataFrame({f"V{n}": cycle(1, 2) for n in range(1, 17)}).assign(
-        V1=cycle(24, 25, 60, 61),
-        V4=pd.Categorical(cycle("primary", "secondary", "tertiary", "unknown")),
-    )
-    target = pd.Series(cycle("1", "1", "2"), name="Class", dtype="category")
-    openml(monkeypatch, home, "aif360.sklearn.datasets.openml_datasets", features, target)
-    data = load_dataset("bank")
+def test_bank(served):
+    columns = {f"V{n}": cycle(1, 2) for n in range(1, 17)}
+    columns |= {"V1": cycle(24, 25, 60, 61), "V4": cycle("primary", "tertiary", "unknown")}
+    served |= openml(1461, columns | {"Class": cycle("1", "1", "2")})
+    data = load_twice("bank", served)
     assert data.y.tolist() == cycle(0, 0, 1).tolist()
     assert (data.sensitive_features == "25-60").tolist() == cycle(0, 1, 1, 0).tolist()
-    assert "duration" not in data.X
+    assert "duration" not in data.X and data.X["education"].isna().sum() == 20
 
 
-def test_law_school(monkeypatch, home):
+def test_law_school(served):
     grades = np.arange(ROWS) ** 2 / 100
-    raw = pd.DataFrame({"lsat": range(ROWS), "ugpa": 3.0, "zfygpa": grades}).assign(
-        race="x", race1=cycle("white", "black"), gender=cycle("male", "male", "female")
-    )
-    (home / "lsac.sas7bdat").touch()
-    monkeypatch.setattr(pd, "read_sas", lambda *_, **__: raw)
-    data = load_dataset("law_school")
+    columns = {"lsat": np.arange(ROWS, dtype=float), "ugpa": cycle(3.0), "zfygpa": grades}
+    columns |= {"race": cycle(7.0), "race1": cycle("white", "black"), "gender": cycle("male")}
+    served["/lsac.sas7bdat"] = sas7bdat(columns)
+    data = load_twice("law_school", served)
     assert data.y.tolist() == (grades > grades.mean())[data.X["lsat"]].tolist()
     assert (counts(data), data.privileged) == ({"white": 30, "black": 30}, "white")
 
 
-def test_meps(monkeypatch):
-    def fetch(panel, *, accept_terms, data_home):
-        assert (panel, accept_terms) == (19, True)
-        race = pd.CategoricalIndex(cycle("White", "Non-White"), name="RACE")
-        X = pd.DataFrame({"REGION": pd.Categorical(cycle(1.0, 2.0, 3.0)), "RACE": race}, index=race)
-        visits = pd.Categorical(cycle(">= 10 Visits", "< 10 Visits", "< 10 Visits"))
-        return X, pd.Series(visits, index=race), pd.Series(1.0, index=race)
+def test_meps(served, monkeypatch, tmp_path):
+    codes = """FTSTU53X ACTDTY53 HONRDC53 RTHLTH53 MNHLTH53 CHBRON53 JTPAIN53 PREGNT53 WLKLIM53
+        ACTLIM53 SOCLIM53 COGLIM53 EMPST53 REGION53 MARRY53X POVCAT15 INSCOV15 PERWT15F HIBPDX
+        CHDDX ANGIDX MIDX OHRTDX STRKDX EMPHDX CHOLDX CANCERDX DIABDX ARTHDX ARTHTYPE ASTHDX
+        ADHDADDX DFHEAR42 DFSEE42 ADSMOK42 PCS42 MCS42 EDUCYR HIDEG EDUYRDG SEX RACEV2X"""
+    zeros = "AGE53X K6SUM42 PHQ242 OPTOTV15 ERTOT15 IPNGTD15 HHTOTD15"
+    columns = dict.fromkeys(codes.split(), cycle(1.0, 2.0))
+    columns |= dict.fromkeys(zeros.split(), cycle(0.0, 1.0))
+    frame = pd.DataFrame(columns).assign(PANEL=19.0, HISPANX=2.0, OBTOTV15=cycle(10.0, 0.0, 5.0))
+    pyreadstat.write_xport(frame, tmp_path / "h181.ssp", file_format_version=5)
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as file:
+        file.write(tmp_path / "h181.ssp", "h181.ssp")
+    served["/pufs/h181ssp.zip"] = archive.getvalue()
 
     with pytest.raises(ValueError, match="terms of use"):
         load_dataset("meps")
     monkeypatch.setenv("FAIRRR_ACCEPT_MEPS_TERMS", "1")
-    monkeypatch.setattr("aif360.sklearn.datasets.fetch_meps", fetch)
-    data = load_dataset("meps")
+    data = load_twice("meps", served)
     assert data.y.tolist() == cycle(1, 0, 0).tolist()
     assert counts(data) == {"White": 30, "Non-White": 30}
-    assert data.X["REGION"][:2].tolist() == ["1", "2"]
+    assert data.X[["AGE", "K6SUM42", "PHQ242", "REGION"]].iloc[0].tolist() == [0, 0, "0", "1"]
 
 
-def test_acs_income(monkeypatch, home):
+def test_acs_income(served):
     names = ["AGEP", "COW", "SCHL", "MAR", "OCCP", "POBP", "RELP", "WKHP", "SEX", "RAC1P", "ST"]
-    features = pd.DataFrame({name: cycle(1.0, 2.0) for name in names})
-    income = pd.Series(cycle(50_000.0, 50_001.0, 9.0), name="PINCP")
-    openml(monkeypatch, home, "fairlearn.datasets._fetch_acs_income", features, income)
-    data = load_dataset("acs_income")
+    columns = dict.fromkeys(names, cycle(1.0, 2.0)) | {"PINCP": cycle(50_000.0, 50_001.0, 9.0)}
+    served |= openml(43141, columns)
+    data = load_twice("acs_income", served)
     assert data.y.tolist() == cycle(0, 1, 0).tolist()
     assert data.sensitive_features[:2].tolist() == ["Male", "Female"]
     assert list(data.X.select_dtypes("number")) == ["AGEP", "SCHL", "WKHP"]
 
 
-def test_credit_card(monkeypatch, home):
-    features = pd.DataFrame({f"x{n}": cycle(1, 2) for n in range(1, 24)})
-    target = pd.Series(cycle("1", "0", "0"), name="y", dtype="category")
-    openml(monkeypatch, home, "fairlearn.datasets._fetch_credit_card", features, target)
-    data = load_dataset("credit_card")
+def test_credit_card(served):
+    columns = {f"x{n}": cycle(1, 2) for n in range(1, 24)}
+    served |= openml(42477, columns | {"y": cycle("1", "0", "0")})
+    data = load_twice("credit_card", served)
     assert data.y.tolist() == cycle(0, 1, 1).tolist()
     assert counts(data) == {"Male": 30, "Female": 30}
+    assert list(data.X.select_dtypes(exclude="number")) == ["SEX", "EDUCATION", "MARRIAGE"]
 
 
-def test_diabetes_hospital(monkeypatch, home):
-    target = pd.Series(cycle(1, 0, 0, 0), name="readmit_30_days")
-    race = pd.Categorical(cycle("Caucasian", "AfricanAmerican", "Unknown"))
-    features = pd.DataFrame({"race": race, "readmitted": target, "readmit_binary": target})
-    openml(monkeypatch, home, "fairlearn.datasets._fetch_diabetes_hospital", features, target)
-    data = load_dataset("diabetes_hospital")
-    assert (data.y.tolist(), list(data.X)) == (target.tolist(), ["race"])
+@pytest.mark.parametrize("label", [cycle(1, 0, 0, 0), cycle("1", "0", "0", "0")])
+def test_diabetes_hospital(served, label):
+    columns = {"race": cycle("Caucasian", "AfricanAmerican", "Unknown")}
+    columns |= {"age": cycle("'Over 60'", "'30-60'"), "medicare": cycle("True", "False")}
+    served |= openml(
+        43874, columns | dict.fromkeys(["readmitted", "readmit_binary", "readmit_30_days"], label)
+    )
+    data = load_twice("diabetes_hospital", served)
+    assert data.y.tolist() == cycle(1, 0, 0, 0).tolist()
+    assert data.X.iloc[0].tolist() == ["Caucasian", "Over 60", "True"]
     assert counts(data) == {"Caucasian": 20, "not Caucasian": 40}
 
 
-@pytest.mark.parametrize("failure", [URLError("no route"), SystemExit(1), KeyError("column")])
-def test_a_failed_download_says_what_to_do(monkeypatch, failure):
-    def fetch(**_):
-        raise failure
+@pytest.mark.parametrize(
+    ("answer", "remedy"),
+    [
+        (URLError("no route"), "Check the connection"),
+        (TimeoutError(), "Check the connection"),
+        (HTTPError("", 404, "Not Found", Message(), io.BytesIO()), "Its server answered"),
+        (b"<html>Sign in</html>", "could not be read. Delete it"),
+    ],
+)
+def test_a_failed_download_names_its_own_cause(served, answer, remedy):
+    served["/lsac.sas7bdat"] = answer
+    with pytest.raises(ValueError, match=f"{remedy}.*offline: adult") as raised:
+        load_dataset("law_school")
+    assert ("connection" in str(raised.value)) == ("connection" in remedy)
 
-    monkeypatch.setattr("fairlearn.datasets.fetch_credit_card", fetch)
-    with pytest.raises(ValueError, match=r"FAIRRR_DATA_HOME.*offline: adult"):
-        load_dataset("credit_card")
+
+def test_a_folder_that_cannot_hold_downloads_is_named(tmp_path):
+    (tmp_path / "home").touch()
+    with pytest.raises(ValueError, match="FAIRRR_DATA_HOME to a folder that can be used"):
+        load_dataset("bank")

@@ -60,9 +60,20 @@ def test_rows_without_a_label_are_counted_and_a_missing_group_stays_missing(loan
 
 def test_na_can_be_a_class_and_a_group(loans):
     loans["approved"] = loans["approved"].map({"yes": "A", "no": "NA"})
-    data = prepare(Table(loans), Choice("approved", ("A",), ("branch",)))
+    data = load_dataset(
+        loans, label="approved", favorable="A", sensitive="branch", real_values="na"
+    )
     assert len(data.y) == len(loans)
     assert set(data.sensitive_features) == {"007", "NA", "12"}
+
+
+def test_what_r_writes_for_a_missing_group_is_missing(loans, choice):
+    loans["sex"] = np.resize(["M", "F", "none", "NA", "M", "#N/A"], len(loans))
+    data = prepare(Table(loans), choice)
+    groups = data.sensitive_features.fillna("missing").value_counts().to_dict()
+    assert groups == {"M": 20, "F": 10, "none": 10, "missing": 20}
+    assert noted(data, "20 cells like '#N/A' read as missing")
+    assert prepare(Table(loans), replace(choice, privileged="NA")).privileged == "NA"
 
 
 def test_several_values_can_be_favourable(loans):
@@ -99,7 +110,7 @@ def test_cuts_close_each_band_on_the_right(loans, choice):
 )
 def test_the_privileged_group_stands_against_the_rest(loans, choice, change, groups, privileged):
     data = prepare(Table(loans), replace(choice, **change))
-    assert (set(data.sensitive_features), data.privileged) == (groups, privileged)
+    assert (set(data.sensitive_features.dropna()), data.privileged) == (groups, privileged)
     assert prepare(Table(loans), data.choice).coding == data.coding
 
 

@@ -59,7 +59,7 @@ _ENTRIES = (
         "bank",
         "Term deposits sold by a Portuguese bank",
         _choice("deposit", "yes", "age_group", "25-60"),
-        "UCI Bank Marketing (Moro, Cortez and Rita; CC BY 4.0), through AIF360",
+        "UCI Bank Marketing (Moro, Cortez and Rita; CC BY 4.0), through OpenML",
     ),
     Entry(
         "law_school",
@@ -83,13 +83,13 @@ _ENTRIES = (
         "credit_card",
         "Credit card default in Taiwan",
         _choice("default", "no", "SEX"),
-        "UCI Default of Credit Card Clients (Yeh; CC BY 4.0), through Fairlearn",
+        "UCI Default of Credit Card Clients (Yeh; CC BY 4.0), through OpenML",
     ),
     Entry(
         "diabetes_hospital",
         "Readmission within 30 days, which qualifies for extra care",
         _choice("readmit_30_days", "1", "race", "Caucasian"),
-        "UCI Diabetes 130-Hospitals (Strack et al. 2014), through Fairlearn",
+        "UCI Diabetes 130-Hospitals (Strack et al. 2014), as prepared by Fairlearn on OpenML",
     ),
 )
 

@@ -19,6 +19,7 @@ from fairrr_plugins.data.table import Change
 from fairrr_plugins.data.values import (
     TEXT,
     is_missing_mark,
+    is_programs_mark,
     map_values,
     spell,
     value_counts,
@@ -130,9 +131,13 @@ class Coding:
         return map_values(values, lambda text: f"{name}={text}" if looks_numeric(text) else text)
 
     def respell(self, column: pd.Series, name: str) -> pd.Series:
-        """The group column `name` as text, with one spelling for each value."""
+        """The group column `name` as text, with one spelling for each value and none for `NA`."""
         known = {value_key(text): text for text in self.spellings[self.sensitive.index(name)]}
-        return map_values(column, lambda value: known.get(value_key(value), spell(value)))
+
+        def respelt(value: object) -> object:
+            return known.get(value_key(value), np.nan if is_programs_mark(value) else spell(value))
+
+        return map_values(column, respelt)
 
     def assignments(self, column: pd.Series, classes: np.ndarray) -> tuple[Change, ...]:
         """Give each row the usual value of its class in `classes`; NaN leaves a row alone."""
@@ -216,19 +221,22 @@ def build_coding(
     *,
     combine: str = "crossed",
     keep_unlabelled: bool = False,
+    real_values: tuple[str, ...] = (),
 ) -> Coding:
     """The coding of a resolved choice.
 
     `frame` may be just the distinct rows of the label and group columns, with their `counts`.
     Rows with no label count toward the size of a group only with `keep_unlabelled`.
+    A group such as `NA` is missing unless it is among `real_values`, or the choice names it.
     """
     if combine not in ("crossed", "separate"):
         raise ValueError(f"combine must be 'crossed' or 'separate'; got {combine!r}.")
     label = choice.label or ""
     values = _label_values(frame[label], choice.favorable, counts) if label else ((), ())
     cut = {name for name, _ in choice.cuts}
+    real = set(map(value_key, (*real_values, *choice.only, choice.privileged)))
     spellings = tuple(
-        () if name in cut else _group_values(frame[name], counts) for name in choice.sensitive
+        () if name in cut else _group_values(frame[name], counts, real) for name in choice.sensitive
     )
     coding = Coding(label, *values, choice.sensitive, spellings, choice.cuts, combine=combine)
     rows = np.ones(len(frame), int) if counts is None else np.asarray(counts)
@@ -284,11 +292,14 @@ def _too_many_groups(attribute: str, count: int) -> ValueError:
     )
 
 
-def _group_values(column: pd.Series, counts: Any) -> tuple[str, ...]:
+def _group_values(column: pd.Series, counts: Any, real: set[str]) -> tuple[str, ...]:
     # Far past the limit this is an ID or an amount, and merging its spellings would be slow.
     if (distinct := column.nunique()) > 100 * limits.MAX_GROUPS:
         raise _too_many_groups(column.name, distinct)
-    return tuple(value_counts(column, counts))
+    values = value_counts(column, counts)
+    kept = [value for value in values if not is_programs_mark(value) or value_key(value) in real]
+    # Beside "EU" alone, NA is the other group.
+    return tuple(values if len(kept) == 1 and len(values) == 2 else kept)
 
 
 def _label_values(

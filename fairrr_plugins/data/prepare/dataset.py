@@ -14,6 +14,7 @@ from fairrr_plugins.data.prepare.coding import Coding, build_coding
 from fairrr_plugins.data.prepare.describing import (
     describe,
     label_notes,
+    missing_group_notes,
     regrouping_notes,
     spelling_notes,
 )
@@ -126,7 +127,13 @@ def prepare(
     choice = resolve_choice(
         choice or Choice(), frame.columns, table.choice, need_label=not keep_unlabelled
     )
-    coding = build_coding(frame, choice, combine=combine, keep_unlabelled=keep_unlabelled)
+    coding = build_coding(
+        frame,
+        choice,
+        combine=combine,
+        keep_unlabelled=keep_unlabelled,
+        real_values=table.options.real_values,
+    )
     choice = replace(choice, favorable=coding.favorable, privileged=coding.privileged)
     whole = _every_row(table, choice, coding, keep_unlabelled)
     features = clean_features(whole.X, choice.sensitive)
@@ -222,6 +229,7 @@ def _every_row(
         *table.notes,
         *label_notes(y, coding, keep_unlabelled),
         *spelling_notes(frame, choice),
+        *missing_group_notes(frame, coding),
         *regrouping_notes(frame, coding),
     )
     return Dataset(

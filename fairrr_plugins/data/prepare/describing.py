@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from fairrr_plugins.data.names import counted, listed
+from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.prepare.coding import MERGED, Coding
 from fairrr_plugins.data.prepare.joint import joint_name
-from fairrr_plugins.data.values import is_text, spellings
+from fairrr_plugins.data.values import is_text, spellings, value_counts
 from fairrr_plugins.options import Choice
+from fairrr_plugins.options import spell as option
 
 _SHOWN_GROUPS = 6
 
@@ -78,6 +80,19 @@ def spelling_notes(frame: pd.DataFrame, choice: Choice) -> Iterator[str]:
         if is_text(frame[name]):
             merged = [sorted(forms) for forms in spellings(frame[name]).values() if len(forms) > 1]
             yield from (f"In {name!r}, {listed(forms)} count as one value." for forms in merged[:5])
+
+
+def missing_group_notes(frame: pd.DataFrame, coding: Coding, counts: Any = None) -> Iterator[str]:
+    """Yield the marks such as `NA` that count as a missing group. A row stands for `counts`."""
+    for name in (name for name in coding.sensitive if name not in dict(coding.cuts)):
+        column = frame[find_column(name, frame.columns)]
+        marked = column.where(coding.respell(column, name).isna())
+        if marks := value_counts(marked, counts):
+            mark = next(iter(marks))
+            yield (
+                f"In {name!r}, {counted(sum(marks.values()), 'cell')} like {mark!r} read as "
+                f"missing. If that is a real value, say so with {option('real_values', (mark,))}."
+            )
 
 
 def regrouping_notes(frame: pd.DataFrame, coding: Coding) -> Iterator[str]:

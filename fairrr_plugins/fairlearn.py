@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from fairrr_plugins.estimator.base import TableEstimator
-from fairrr_plugins.estimator.fitting import decide_rows
+from fairrr_plugins.estimator.fitting import decide_rows, probabilities
 
 __all__ = ["FairRRClassifier"]
 
@@ -94,7 +94,7 @@ class FairRRClassifier(ClassifierMixin, MetaEstimatorMixin, TableEstimator):
     def predict_proba(self, X: Any) -> Any:
         """The learner's probabilities. They estimate the flipped labels, so are not calibrated."""
         check_is_fitted(self)
-        return self.estimator_.predict_proba(X)
+        return probabilities(self.estimator_, X)
 
     @available_if(_learner_has("decision_function"))
     def decision_function(self, X: Any) -> Any:

@@ -16,9 +16,8 @@ from fairrr_plugins.audit.subject import Subject
 from fairrr_plugins.core.arrays import Mask
 from fairrr_plugins.core.notices import Progress
 from fairrr_plugins.estimator.columns import check_length, n_rows
-from fairrr_plugins.estimator.groups import encode_groups
+from fairrr_plugins.estimator.groups import encode_groups, encode_people
 from fairrr_plugins.estimator.options import resolve_seed
-from fairrr_plugins.estimator.problem import _people
 
 AUDITORS = ("linear", "boosted")
 TOP_PROXIES = 5
@@ -290,7 +289,7 @@ def _members(
     X: Any, sensitive_features: Any, prot_attr: Any, missing_group: str, people: Any
 ) -> Members:
     found = encode_groups(X, sensitive_features, prot_attr=prot_attr, missing_group=missing_group)
-    return Members(found.codes, found.texts, _people(people, len(found.codes)))
+    return Members(found.codes, found.texts, encode_people(people, len(found.codes)))
 
 
 def _job(

@@ -8,8 +8,7 @@ P(Y=1 | X) is its loss over the sum of the two.
 import numpy as np
 from scipy.special import expit, logit
 
-from fairrr_plugins.core.arrays import Floats
-from fairrr_plugins.core.metrics import share
+from fairrr_plugins.core.arrays import Floats, Mask, share
 
 
 def threshold_costs(shifts: Floats, cut: float) -> Floats:
@@ -38,12 +37,14 @@ def flip_table(costs: Floats, cut: float, *, one_scale: bool = False) -> Floats:
     return table.round(12).clip(0, 1)
 
 
-def weight_table(costs: Floats, cut: float, mass: Floats) -> tuple[Floats, Floats]:
-    """Flips and weights that impose `costs`. Only a cell with a negative cost flips, whole."""
-    base = np.array([cut, 1 - cut])
-    weights = np.where(costs < 0, -costs / base[::-1], costs / base)
+def weigh(costs: Floats, base: Floats, mass: Floats) -> tuple[Mask, Floats]:
+    """Flips and weights that turn each cell's or row's `base` cost into `costs`.
+
+    Only a negative cost flips a label.
+    """
+    weights = np.where(costs < 0, -costs / (1 - base), costs / base)
     # The total is kept, so that the learner's regularisation weighs as much as before.
-    return (costs < 0).astype(float), weights * mass.sum() / (weights * mass).sum()
+    return costs < 0, weights * mass.sum() / (weights * mass).sum()
 
 
 def base_rate_table(shifts: Floats, mass: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.core.metrics import Sample
+from fairrr_plugins.core.sample import Sample
 
 
 def draw(keys: Ints, seed: int) -> Floats:
@@ -65,7 +65,7 @@ class Flipper:
         scores: Floats | None = None,
         centres: Floats | None = None,
     ) -> None:
-        self._sample, self._draws, self._scores = sample, draws, scores
+        self.sample, self._draws, self._scores = sample, draws, scores
         self._blank = FlipRule(np.zeros((sample.n_groups, 2)), centres=centres)
         self._ranks = None if scores is None else self._blank.ranks(sample, scores)
         self._queues: dict[int, tuple[Floats, Floats | None]] = {}
@@ -80,11 +80,11 @@ class Flipper:
         )
 
     def mask(self, rule: FlipRule) -> Mask:
-        return rule.mask(self._sample, self._draws, self._scores)
+        return rule.mask(self.sample, self._draws, self._scores)
 
     def _cutoffs(self, cell: int, probability: float) -> tuple[float, float]:
         """The draw and the rank of the first row that stays."""
-        size = int(self._sample.counts.flat[cell])
+        size = int(self.sample.counts.flat[cell])
         count = round(size * probability)
         if count == 0:
             return (0.0 if size else probability), -np.inf
@@ -95,7 +95,7 @@ class Flipper:
 
     def _queue(self, cell: int) -> tuple[Floats, Floats | None]:
         if cell not in self._queues:
-            rows = np.flatnonzero(self._sample.cells == cell)
+            rows = np.flatnonzero(self.sample.cells == cell)
             draws = self._draws[rows]
             if self._ranks is None:
                 self._queues[cell] = np.sort(draws), None

@@ -11,6 +11,18 @@ T = TypeVar("T")
 Fold = tuple[Ints, Ints]
 
 
+class Teacher(Protocol):
+    """What the learner's features tell of each row, by models that did not fit that row."""
+
+    @property
+    def outcome(self) -> Floats:
+        """The probability of the favourable label."""
+
+    @property
+    def membership(self) -> Floats:
+        """The probability of each compared group: rows × groups."""
+
+
 class Model(Protocol):
     """A fitted learner, asked about rows of the training table; None means all of them."""
 
@@ -29,8 +41,15 @@ class Model(Protocol):
     @property
     def sees_group(self) -> bool: ...
 
+    @property
+    def teacher(self) -> Teacher: ...
+
 
 class Learner(Protocol):
+    @property
+    def linear(self) -> bool:
+        """Whether it is known to be linear before any fit."""
+
     def fit(self, labels: Mask, weights: Floats | None, rows: Ints | None = None) -> Model: ...
 
     def folds(self) -> Sequence[Fold]: ...

@@ -139,8 +139,11 @@ class Rates:
     @property
     def overall(self) -> float:
         """The share of all rows that are selected, those in no group included."""
-        hits, mass = self.ungrouped
-        return float(((self.selected * self.mass).sum() + hits) / (self.mass.sum() + mass))
+        return float(self.overall_with((self.selected * self.mass).sum()))
+
+    def overall_with(self, selected: Floats) -> Floats:
+        """`overall`, if the groups had this mass selected."""
+        return (selected + self.ungrouped[0]) / (self.mass.sum() + self.ungrouped[1])
 
     @property
     def constant(self) -> bool:

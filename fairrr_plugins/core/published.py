@@ -3,17 +3,19 @@
 Group 1 is the privileged one. The signed gap, group 1's rate minus group 0's, falls as t grows.
 """
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import numpy as np
 
 from fairrr_plugins.core.arrays import Floats
 from fairrr_plugins.core.costs import flip_table, lagrangian_costs
-from fairrr_plugins.core.flips import Flipper
-from fairrr_plugins.core.measuring import Reading
-from fairrr_plugins.core.metrics import Target, conditions
-from fairrr_plugins.core.pilot import Pilot
-from fairrr_plugins.core.search import Outcome
-from fairrr_plugins.core.strategies import Treatment
+from fairrr_plugins.core.metrics import Rates, Target, conditions
+from fairrr_plugins.core.sample import denoise
 
+Fitted = TypeVar("Fitted")
+
+# These leave t within 1/65,536 of its range, far below the noise of any gap.
 _HALVINGS = 16
 
 
@@ -37,42 +39,27 @@ def _prices(mass: Floats, metric: str) -> Floats:
     return np.array([-0.5, 0.5]) / (mass @ conditions(metric)[0] / mass.sum())
 
 
-def given_t(pilot: Pilot, target: Target, t: float) -> Outcome:
-    """The paper's design at `t`, measured but not searched."""
-    meter = pilot.meter
-    meter.stage = "final fit"
-    treatment = _treatment(pilot, Flipper(meter.sample, pilot.draws), t)
-    after = meter.whole(treatment)
-    if not pilot.honest:
-        after = meter.corrected(after, meter.optimism(meter.crossed(treatment)))
-    return Outcome(target, pilot.rates, after, _cut(pilot))
+def bisection(
+    fit: Callable[[Floats], tuple[Fitted, Rates]],
+    unmitigated: tuple[Fitted, Rates],
+    target: Target,
+    cut: float = 0.5,
+) -> Fitted:
+    """The paper's search: halve the range of t on the side of the gap's sign.
 
+    `fit` trains the learner under a table of flip probabilities, and measures it.
+    """
+    start = unmitigated[1]
+    mass, bound = denoise(start.mass, start.noise), target.excess(start).argmax()
 
-def bisection(pilot: Pilot, target: Target) -> Outcome:
-    """The paper's search: halve the range of t on the side of the gap's sign, in sample."""
-    meter, high = pilot.meter, int(pilot.rates.values.argmax())
-    meter.stage = "bisection"
+    def excess(rates: Rates) -> float:
+        return float(target.excess(rates).flat[bound])
 
-    def excess(reading: Reading) -> float:
-        return float(target.excess(reading.rates).flat[target.excess(pilot.rates).argmax()])
-
-    best, flipper = pilot.whole, Flipper(meter.sample, pilot.draws)
-    near, far = 0.0, t_range(_mass(pilot), meter.metric, _cut(pilot))[high]
-    for _ in range(_HALVINGS if excess(best) > 0 else 0):
+    best = unmitigated
+    near, far = 0.0, t_range(mass, target.metric, cut)[start.values.argmax()]
+    for _ in range(_HALVINGS if excess(start) > 0 else 0):
         t = (near + far) / 2
-        reading = meter.whole(_treatment(pilot, flipper, t))
-        near, far = (t, far) if excess(reading) > 0 else (near, t)
-        best = min(best, reading, key=lambda r: (not target.met(r.rates), abs(excess(r))))
-    return Outcome(target, pilot.rates, best, _cut(pilot))
-
-
-def _treatment(pilot: Pilot, flipper: Flipper, t: float) -> Treatment:
-    return Treatment.of(flipper, published_table(t, _mass(pilot), pilot.meter.metric, _cut(pilot)))
-
-
-def _mass(pilot: Pilot) -> Floats:
-    return pilot.meter.sample.denoise(pilot.meter.sample.mass)
-
-
-def _cut(pilot: Pilot) -> float:
-    return pilot.model.cut or 0.5
+        trial = fit(published_table(t, mass, target.metric, cut))
+        near, far = (t, far) if excess(trial[1]) > 0 else (near, t)
+        best = min(best, trial, key=lambda each: (not target.met(each[1]), abs(excess(each[1]))))
+    return best[0]

@@ -1,20 +1,15 @@
-"""The strategies: which rows carry a shift of each group's threshold."""
+"""The strategies: how the costs that a planner asks for are imposed on the training rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from fairrr_plugins.core import costs
-from fairrr_plugins.core.arrays import Floats, Mask
+from fairrr_plugins.core.arrays import Floats, Mask, share
 from fairrr_plugins.core.flips import Flipper, FlipRule
-from fairrr_plugins.core.metrics import Sample, conditions
-
-STRATEGIES = ("random", "ranked", "boundary", "weights")
-BY_SCORE = ("ranked", "boundary")
-
-# A shift of the threshold moves the base rate by less, since scores are spread out. This only
-# sets the first guess of the strategies that flip by score; the search corrects it.
-_BASE_RATE_RESPONSE = 0.6
+from fairrr_plugins.core.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -25,6 +20,7 @@ class Treatment:
     weights: Floats
     rule: FlipRule
     flipped: Mask
+    factors: Floats | None = None  # a weight per row, where one per cell will not do
 
     @classmethod
     def of(cls, flipper: Flipper, table: Floats, weights: Floats | None = None) -> "Treatment":
@@ -32,49 +28,94 @@ class Treatment:
         weights = np.ones_like(table) if weights is None else weights
         return cls(table, weights, rule, flipper.mask(rule))
 
+    @classmethod
+    def by_row(cls, sample: Sample, flipped: Mask, factors: Floats | None = None) -> "Treatment":
+        """One that no table can repeat. Its tables only describe it."""
+        table = share(sample.total(flipped), sample.counts)
+        weights = np.ones_like(table)
+        if factors is not None:
+            weights = share(sample.total(factors), sample.counts)
+        return cls(table, weights, FlipRule(np.zeros_like(table)), flipped, factors)
+
     def row_weights(self, sample: Sample) -> Floats | None:
-        if (self.weights == 1).all():
+        if self.factors is None and (self.weights == 1).all():
             return sample.weights
-        weights = sample.spread(self.weights, 1.0)
+        weights = sample.spread(self.weights, 1.0) if self.factors is None else self.factors
         return weights if sample.weights is None else weights * sample.weights
+
+
+class Demand(Protocol):
+    """What a planner asks of the learner, in each form that a strategy can use."""
+
+    @property
+    def cut(self) -> float:
+        """The P(Y=1 | X) at which the learner decides."""
+
+    @property
+    def blind(self) -> bool:
+        """Whether the learner cannot give each group a threshold of its own."""
+
+    @property
+    def shifts(self) -> Floats:
+        """How far each group's threshold moves, in log-odds. A positive shift selects fewer."""
+
+    @property
+    def cell_costs(self) -> Floats:
+        """The cost of a wrong decision in each cell."""
+
+    @property
+    def row_costs(self) -> Floats:
+        """The cost of a wrong decision on each row, as far as its features tell its group."""
+
+    @property
+    def decisions(self) -> Mask:
+        """The best decision for each row, by the scores that the plan rests on."""
+
+
+def _random(demand: Demand, flipper: Flipper) -> Treatment:
+    table = costs.flip_table(demand.cell_costs, demand.cut, one_scale=demand.blind)
+    return Treatment.of(flipper, table)
+
+
+def _by_score(demand: Demand, flipper: Flipper) -> Treatment:
+    return Treatment.of(flipper, costs.base_rate_table(demand.shifts, flipper.sample.mass))
+
+
+def _weights(demand: Demand, flipper: Flipper) -> Treatment:
+    base, mass = np.array([demand.cut, 1 - demand.cut]), flipper.sample.mass
+    flips, weights = costs.weigh(demand.cell_costs, base, mass)
+    return Treatment.of(flipper, flips.astype(float), weights)
+
+
+def _proxy_weights(demand: Demand, flipper: Flipper) -> Treatment:
+    sample = flipper.sample
+    base = np.where(sample.labels, 1 - demand.cut, demand.cut)
+    mass = np.ones(len(base)) if sample.weights is None else sample.weights
+    return Treatment.by_row(sample, *costs.weigh(demand.row_costs, base, mass))
+
+
+def _distilled(demand: Demand, flipper: Flipper) -> Treatment:
+    return Treatment.by_row(flipper.sample, demand.decisions ^ flipper.sample.labels)
 
 
 @dataclass(frozen=True)
 class Mechanism:
-    """Turns shifts into tables. A positive shift selects fewer of its group."""
+    """A strategy's mathematics. `options.STRATEGIES` says what it needs of a user."""
 
-    strategy: str
-    metric: str
-    cut: float
-    mass: Floats
-    blind: bool  # the learner cannot give each group a threshold of its own
+    treat: Callable[[Demand, Flipper], Treatment]
+    by_score: bool = False  # a cell's rows flip in order of the baseline's score
+    centred: bool = False  # and outward from between the old cut-off and the new
+    by_features: bool = False  # no row's treatment depends on its own group, or on chance
+    noiseless: bool = False  # the labels are the teacher's decisions, with no noise to memorise
 
-    @property
-    def limit(self) -> float:
-        """Past this shift the labels hardly change."""
-        return 10 / min(self.cut, 1 - self.cut) if self.blind else 10.0
 
-    @property
-    def given(self) -> Floats:
-        """The labels that pay for a shift when the learner is blind."""
-        return conditions(self.metric).max(axis=0)
-
-    def tables(self, shifts: Floats) -> tuple[Floats, Floats | None]:
-        """The flip probabilities, and the weights if the strategy sets any."""
-        if not shifts.any():
-            return np.zeros_like(self.mass), None
-        if self.strategy in BY_SCORE:
-            return costs.base_rate_table(_BASE_RATE_RESPONSE * shifts, self.mass), None
-        if self.strategy == "weights":
-            return costs.weight_table(self._costs(shifts), self.cut, self.mass)
-        return costs.flip_table(self._costs(shifts), self.cut, one_scale=self.blind), None
-
-    def flip_share(self, shifts: Floats) -> float:
-        return float((self.tables(shifts)[0] * self.mass).sum() / self.mass.sum())
-
-    def _costs(self, shifts: Floats) -> Floats:
-        if not self.blind:
-            return costs.threshold_costs(shifts, self.cut)
-        # Scaled so that a small shift means what it means for a threshold.
-        multipliers = shifts / (self.given / [self.cut, 1 - self.cut]).sum()
-        return costs.lagrangian_costs(multipliers, self.cut, self.given)
+MECHANISMS = {
+    "random": Mechanism(_random),
+    "ranked": Mechanism(_by_score, by_score=True),
+    "boundary": Mechanism(_by_score, by_score=True, centred=True),
+    "weights": Mechanism(_weights),
+    "proxy_weights": Mechanism(_proxy_weights, by_features=True),
+    "distilled": Mechanism(_distilled, by_features=True, noiseless=True),
+}
+STRATEGIES = ("random", "ranked", "boundary", "weights")
+BY_SCORE = ("ranked", "boundary")

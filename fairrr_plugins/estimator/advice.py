@@ -8,11 +8,12 @@ import numpy as np
 from fairrr_plugins.core import notices
 from fairrr_plugins.core.certificate import Certificate
 from fairrr_plugins.core.intervals import rate_interval
-from fairrr_plugins.core.metrics import Rates, Target
-from fairrr_plugins.core.plan import USEFUL_LEAD
-from fairrr_plugins.core.search import Outcome
+from fairrr_plugins.core.metrics import TOLERANCE, Rates, Target
+from fairrr_plugins.core.search.guided import Outcome
+from fairrr_plugins.core.search.plan import USEFUL_LEAD
 from fairrr_plugins.estimator.fitting import learner_name
 from fairrr_plugins.estimator.problem import Problem
+from fairrr_plugins.options import STRATEGIES, spell
 
 Advice = Iterator[notices.FairRRWarning]
 
@@ -22,6 +23,8 @@ _PRECISION = 0.04
 _QUIET = 0.01
 # Weighted and unweighted gaps differ when they are this many standard errors apart.
 _BEYOND_NOISE = 3
+# At a cut-off of ½, this is a point of accuracy lost beyond the plan.
+_WASTE = 0.02
 
 
 def small_groups(sizes: np.ndarray, delta: float) -> np.ndarray:
@@ -29,10 +32,39 @@ def small_groups(sizes: np.ndarray, delta: float) -> np.ndarray:
     return sizes < max((0.98 / max(delta, _PRECISION)) ** 2, 30)
 
 
-def advise(problem: Problem, outcome: Outcome, target: Target, sees_group: bool) -> Advice:
-    rates = outcome.after.rates
+def on_search(
+    problem: Problem, outcome: Outcome, target: Target, sees_group: bool, suited: str
+) -> Advice:
+    """A miss, or a cost far above the plan's. `suited` is the strategy that "auto" would pick."""
+    rates, cut = outcome.after.rates, outcome.cut
+    other = None if suited == outcome.strategy or np.isinf(outcome.planned_cost) else suited
     if not target.met(rates):
-        yield _out_of_reach(problem, rates, target, sees_group)
+        found = _found(problem, rates, target)
+        if not outcome.reachable:
+            yield notices.OutOfReachWarning(
+                f"{_goal(problem, target)} is out of reach: no useful cut through these features' "
+                f"scores meets it, and the closest result has {found}. Try a looser target, or "
+                f"{_wider_reach(target, sees_group)}."
+            )
+        else:
+            yield notices.TargetMissedWarning(
+                f"The search stopped short of {_goal(problem, target)}: its closest result has "
+                f"{found}. {_remedy(problem, rates, target, other)}",
+                strategy=other,
+            )
+    elif other and STRATEGIES[outcome.strategy].published:
+        waste = outcome.before.lead(cut) - rates.lead(cut) - outcome.planned_cost
+        if waste > max(outcome.planned_cost / 2, _WASTE * cut * (1 - cut), rates.errors.min() / 2):
+            yield notices.StrategyWarning(
+                f"Random flips cost this learner far more than the plan needs: its accuracy went "
+                f"from {outcome.before.accuracy:.3f} to {rates.accuracy:.3f}. "
+                f"Try {spell('strategy', other)}.",
+                strategy=other,
+            )
+
+
+def on_result(problem: Problem, outcome: Outcome, target: Target) -> Advice:
+    rates = outcome.after.rates
     yield from _near_constant(outcome)
     yield from _empty_cells(problem)
     yield from _small_groups(problem, rates, target)
@@ -40,10 +72,11 @@ def advise(problem: Problem, outcome: Outcome, target: Target, sees_group: bool)
         yield from _noise(problem, rates, target)
     yield from _weighted_rates(problem, outcome, target)
     flips = int(outcome.after.treatment.flipped.sum())
-    if problem.options.strategy == "weights" and flips:
+    strategy = STRATEGIES[outcome.strategy]
+    if strategy.gives_weights and strategy.portable and flips:
         yield notices.WeightsWarning(
             f"Weights alone could not move this learner far enough, so {flips:,} labels flipped as "
-            "well. The weights hold only together with those labels; flipped_ marks them."
+            "well. The weights hold only together with those labels."
         )
 
 
@@ -83,34 +116,48 @@ def on_certificate(problem: Problem, certificate: Certificate, target: Target) -
 
 def _asked(problem: Problem, target: Target) -> str:
     if target.ratio == 1:
-        return f"delta={target.delta:g}"
+        return spell("delta", round(target.delta, 6))
     # Unlike a gap, a ratio depends on which label is the favourable one.
     guessed = problem.options.pos_label is None
     counted = f" (where label {problem.labels.pos_label!r} counts as selected)" * guessed
-    return f"min_ratio={target.ratio:g}{counted}"
+    return spell("min_ratio", target.ratio) + counted
 
 
-def _out_of_reach(
-    problem: Problem, rates: Rates, target: Target, sees_group: bool
-) -> notices.FairRRWarning:
-    asked, found = _asked(problem, target), f"a gap of {rates.gap:.3f}"
-    if target.ratio < 1:
-        found = f"a ratio of {rates.ratio:.3f}"
-    if target.selection_rate is not None:
-        asked += f" at selection_rate={target.selection_rate:.3g}"
-        found += f" and selects {rates.overall:.3f}"
+def _goal(problem: Problem, target: Target) -> str:
+    volume = target.selection_rate
+    at = "" if volume is None else f" at {spell('selection_rate', round(volume, 3))}"
+    return _asked(problem, target) + at
+
+
+def _found(problem: Problem, rates: Rates, target: Target) -> str:
+    found = f"a gap of {rates.gap:.3f}" if target.ratio == 1 else f"a ratio of {rates.ratio:.3f}"
+    return found + f" and selects {rates.overall:.1%}" * (target.selection_rate is not None)
+
+
+def _wider_reach(target: Target, sees_group: bool) -> str:
     if target.metric == "equalized_odds":
-        hint = "one of equal_opportunity and predictive_equality alone"
-    elif not sees_group:
-        hint = "the group as a feature, where that is allowed"
-    elif problem.sample.n_groups > 2:
-        hint = "fewer groups, each with an indicator column of its own"
-    else:
-        hint = "another strategy, or a learner whose scores take more distinct values"
-    return notices.OutOfReachWarning(
-        f"{asked} is out of reach: the closest useful result has {found}. "
-        f"Try a looser target, or {hint}."
-    )
+        return "one of equal_opportunity and predictive_equality alone"
+    if sees_group:
+        return "features or a learner whose scores take more distinct values"
+    return "more features, or the group as one where that is allowed"
+
+
+def _remedy(problem: Problem, rates: Rates, target: Target, other: str | None) -> str:
+    """Small groups are in the way if every bound that is missed involves one."""
+    missed = (target.excess(rates) > TOLERANCE * target.errors(rates)).any(axis=0)
+    sizes = rates.sizes.min(axis=0)
+    high, low = (side[missed] for side in rates.comparisons.pairs)
+    smaller = np.unique(np.where(sizes[high] < sizes[low], high, low))
+    small = smaller[small_groups(sizes[smaller], target.delta)]
+    remedies = [f"Try {spell('strategy', other)}."] if other else []
+    if len(small) and len(sizes) > 2:
+        named = ", ".join(f"{problem.groups.title(g)} ({sizes[g]:,.0f} rows)" for g in small[:10])
+        remedies.insert(
+            0,
+            f"Small groups are in the way: {named}. Merge them into one group, or leave them out "
+            "of the comparison.",
+        )
+    return " ".join(remedies) or "The target may still be within reach of another learner."
 
 
 def _near_constant(outcome: Outcome) -> Advice:

@@ -6,10 +6,9 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 from sklearn.utils.validation import validate_data
 
-from fairrr_plugins.estimator.fitting import final_step
+from fairrr_plugins.estimator.fitting import requested_params
 from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.labels import encode_labels
 from fairrr_plugins.estimator.learners import default_learner
@@ -53,12 +52,10 @@ class TableEstimator(Tunable, BaseEstimator):
     def get_metadata_routing(self) -> Any:
         """This estimator's requests, and the fit parameters that its learner has requested."""
         request = deepcopy(super().get_metadata_routing())
-        learner = get_routing_for_object(final_step(self.estimator))
-        wanted = learner.fit.requests if isinstance(learner, MetadataRequest) else {}
-        for name in wanted.keys() - request.fit.requests.keys():
-            for method in ("fit", "fit_resample") if wanted[name] else ():
+        for name in requested_params(self.estimator) - request.fit.requests.keys():
+            for method in ("fit", "fit_resample"):
                 if hasattr(self, method):
-                    getattr(request, method).add_request(param=name, alias=wanted[name])
+                    getattr(request, method).add_request(param=name, alias=True)
         return request
 
     def _learner(self) -> Any:

@@ -13,18 +13,23 @@ from fairrr_plugins.core.learner import Fold
 from fairrr_plugins.core.metrics import Sample
 from fairrr_plugins.estimator import inspection
 from fairrr_plugins.estimator.columns import take_rows
+from fairrr_plugins.estimator.fit_params import take_params
 from fairrr_plugins.estimator.fitting import (
     decide_rows,
+    final_step,
     fit_learner,
+    has_margins,
     score_rows,
     seeded_clone,
     weight_argument,
 )
 from fairrr_plugins.estimator.folds import make_folds
 from fairrr_plugins.estimator.labels import Labels
+from fairrr_plugins.estimator.teacher import BlendedTeacher
 
 T = TypeVar("T")
 
+_LINEAR = ("sklearn.linear_model", "sklearn.svm", "sklearn.discriminant_analysis")
 _ONE_CLASS = (
     "The learner would be left with one class: there are too few rows of the rarer label for "
     "these flips or folds. Use more rows or a larger delta."
@@ -51,16 +56,17 @@ class BoundLearner:
         seed: int,
     ) -> None:
         self.labels, self.sample, self.threshold = labels, sample, threshold
-        self._cv, self._seed, self._table = cv, seed, X
+        self._cv, self.seed, self._table = cv, seed, X
         self._weights, self._params = weights, params
         self._estimator = self._rest = seeded_clone(estimator, seed)
-        self._shared = 0 if params else inspection.label_free_steps(estimator)
+        self._shared = inspection.label_free_steps(estimator, params)
         self._encoding: list[tuple[str, Any]] = []
         self.X = X
         if self._shared:
             encoder = self._estimator[: self._shared]
             self.X, self._encoding = encoder.fit_transform(X), encoder.steps
             self._rest = self._estimator[self._shared :]
+        self.linear = type(final_step(estimator)).__module__.startswith(_LINEAR)
         self.takes_weights = weight_argument(self._rest) is not None
 
     def fit(self, labels: Mask, weights: Floats | None, rows: Ints | None = None) -> "BoundModel":
@@ -71,9 +77,10 @@ class BoundLearner:
             return _ConstantModel(self, bool(labels[0]))
         if self._weights is not None:
             weights = self._weights if weights is None else weights * self._weights
+        params = take_params(self._params, rows, len(self.sample.labels))
         weights = take_rows(weights, rows) if weights is not None and self.takes_weights else None
         X, y = take_rows(self.X, rows), self.labels.decode(labels)
-        return BoundModel(self, fit_learner(self._rest, X, y, weights, self._seed))
+        return BoundModel(self, fit_learner(self._rest, X, y, weights, self.seed, params))
 
     def assemble(self, model: Any) -> Any:
         """The user's whole estimator, fitted, around one of this learner's models."""
@@ -81,12 +88,12 @@ class BoundLearner:
             raise ValueError(_ONE_CLASS)
         if not self._shared:
             return model.fitted
-        whole = seeded_clone(self._estimator, self._seed)
+        whole = seeded_clone(self._estimator, self.seed)
         return whole.set_params(steps=[*self._encoding, *model.fitted.steps])
 
     def folds(self) -> Sequence[Fold]:
         y = self.labels.decode(self.sample.labels)
-        return make_folds(self._cv, self._table, y, self.sample, self._seed)
+        return make_folds(self._cv, self._table, y, self.sample, self.seed)
 
     def map(self, work: Callable[[Fold], T], folds: Sequence[Fold]) -> Iterable[T]:
         # Other learners use all cores already, or share a global generator between threads.
@@ -116,7 +123,7 @@ class BoundModel:
 
     @property
     def cut(self) -> float | None:
-        return (self.learner.threshold or 0.5) if hasattr(self.fitted, "predict_proba") else None
+        return None if has_margins(self.fitted) else self.learner.threshold or 0.5
 
     @property
     def simple(self) -> bool:
@@ -125,6 +132,16 @@ class BoundModel:
     @cached_property
     def sees_group(self) -> bool:
         return inspection.sees_group(self.fitted, self.learner.X, self.learner.sample)
+
+    @cached_property
+    def teacher(self) -> BlendedTeacher:
+        """It reads what reaches the learner's last step or, if that is no table, its scores."""
+        sample, features = self.learner.sample, inspection._features(self.fitted, self.learner.X)
+        if features is None:
+            scores = self.score()
+            features = (self.decide() if scores is None else scores).astype(float)[:, None]
+        folds = make_folds(None, None, None, sample, self.learner.seed)
+        return BlendedTeacher(features, sample, folds, self.simple)
 
 
 class _ConstantModel(BoundModel):

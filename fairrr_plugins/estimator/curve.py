@@ -1,4 +1,4 @@
-"""The trade-off between δ, accuracy and flips, estimated from one pilot."""
+"""The trade-off between δ, accuracy and flips, estimated from the baseline fit."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -6,8 +6,9 @@ from typing import Any
 
 from sklearn import clone
 
-from fairrr_plugins.core.search import estimate
+from fairrr_plugins.core.search.guided import Search
 from fairrr_plugins.estimator.base import TableEstimator
+from fairrr_plugins.estimator.tuning import suited_strategy
 from fairrr_plugins.options import check_value
 
 
@@ -34,17 +35,16 @@ def estimate_curve(
     groups: Any = None,
     **fit_params: Any,
 ) -> list[Point]:
-    """What the plan expects at each δ, on the training rows, with no fit beyond the pilot.
-
-    It assumes a threshold per group, so it flatters a learner that cannot see the group.
-    """
+    """What the plan expects at each δ, on the training rows, with no fit beyond the baseline."""
     mitigator = clone(mitigator).set_params(delta=None, min_ratio=None, t=None)
     problem = mitigator._pose(X, y, sensitive_features, sample_weight, key, groups, fit_params)
-    pilot, _ = problem.pilot()
+    baseline, learner = problem.baseline()
+    suited = suited_strategy(baseline, learner.takes_weights)
+    search = Search(baseline, suited if mitigator.strategy == "auto" else mitigator.strategy)
     estimates = []
     for delta in deltas:
         check_value("delta", delta)
-        target = replace(problem.target(pilot.rates), delta=delta)
-        rates, flips = estimate(pilot, target, mitigator.strategy)
+        target = replace(problem.target(baseline), delta=delta)
+        rates, flips = search.estimate(target)
         estimates.append(Point(delta, rates.gap, rates.accuracy, flips, rates.ratio))
     return estimates

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fairrr_plugins.core.arrays import Ints, Mask
 from fairrr_plugins.core.comparisons import Comparisons
-from fairrr_plugins.estimator.columns import as_frame, check_length, listing, n_rows
+from fairrr_plugins.estimator.columns import as_column, as_frame, check_length, listing, n_rows
 from fairrr_plugins.estimator.references import (
     MIN_REFERENCE_ROWS,
     crossed_reference,
@@ -21,6 +21,8 @@ MISSING_GROUP = ("error", "ignore", "group")
 MAX_GROUPS = 200
 #: Separate attributes are counted by their combinations of values.
 MAX_COMBINATIONS = 10_000
+# With fewer people, a rate's noise is so wide that any gap would count as met.
+_FEWEST_PEOPLE = 20
 
 
 @dataclass(frozen=True)
@@ -223,3 +225,21 @@ def _named_column(table: pd.DataFrame, name: Any) -> Any:
         f"prot_attr must name a column or an index level of X; got {name!r}, "
         f"and X has {listing([*levels, *table.columns], 12)}."
     )
+
+
+def encode_people(people: Any, length: int) -> Ints | None:
+    """Each row's person as a number, or None where every row is another person."""
+    if people is None:
+        return None
+    codes, values = as_column(people, "groups", length).factorize()
+    if (codes < 0).any():
+        raise ValueError(
+            f"groups must name a person in every row; {(codes < 0).sum():,} are missing, first at "
+            f"position {codes.argmin()}."
+        )
+    if len(values) < min(_FEWEST_PEOPLE, length):
+        raise ValueError(
+            f"groups must name each row's person, and at least {_FEWEST_PEOPLE} people; got "
+            f"{len(values)}. The protected groups go in sensitive_features."
+        )
+    return None if len(values) == length else codes

@@ -7,20 +7,18 @@ import numpy as np
 
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.core.flips import draw
-from fairrr_plugins.core.measuring import Meter
-from fairrr_plugins.core.metrics import Rates, Sample, Target, conditions
-from fairrr_plugins.core.pilot import Pilot, Rows
+from fairrr_plugins.core.metrics import Sample, Target, conditions
+from fairrr_plugins.core.search.baseline import Baseline, Rows
+from fairrr_plugins.core.search.evaluation import Evaluator
 from fairrr_plugins.estimator import folds
 from fairrr_plugins.estimator.binding import BoundLearner
-from fairrr_plugins.estimator.columns import as_column, as_weights, check_length, n_rows, take_rows
-from fairrr_plugins.estimator.groups import Groups
+from fairrr_plugins.estimator.columns import as_weights, check_length, n_rows, take_rows
+from fairrr_plugins.estimator.fit_params import check_params, take_params
+from fairrr_plugins.estimator.groups import Groups, encode_people
 from fairrr_plugins.estimator.keys import encode_keys
 from fairrr_plugins.estimator.labels import Labels
 from fairrr_plugins.estimator.options import Options, Resolved, check_pos_label
 from fairrr_plugins.estimator.privacy import noise_mask, noise_rate
-
-# With fewer, a rate's noise is so wide that any gap would count as met.
-_FEWEST_PEOPLE = 20
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Problem:
     cv: Any
     params: dict[str, Any]  # for the learner's fit
 
-    def pilot(self) -> tuple[Pilot, BoundLearner]:
+    def baseline(self) -> tuple[Baseline, BoundLearner]:
         options, resolved = self.options, self.resolved
         learner = BoundLearner(
             resolved.estimator,
@@ -52,16 +50,18 @@ class Problem:
             cv=self.cv,
             seed=resolved.seed,
         )
-        meter = Meter(learner, self.sample, resolved.metric, options.callback)
-        return Pilot(meter, self.draws, self._measured_rows()), learner
+        evaluator = Evaluator(learner, self.sample, resolved.metric, options.callback)
+        return Baseline(evaluator, self.draws, self._measured_rows()), learner
 
-    def target(self, pilot: Rates) -> Target:
+    def target(self, baseline: Baseline) -> Target:
         volume = self.options.selection_rate
         return Target(
             self.resolved.metric,
             delta=1.0 if self.options.t is not None else self.resolved.delta or 0.0,
             ratio=self.options.min_ratio or 1.0,
-            selection_rate=pilot.overall if volume == "original" else cast(float | None, volume),
+            selection_rate=baseline.evaluation().rates.overall
+            if volume == "original"
+            else cast(float | None, volume),
         )
 
     def set_aside(self) -> tuple[Ints, Ints]:
@@ -83,6 +83,7 @@ class Problem:
             draws=self.draws[rows],
             weights=None if self.weights is None else self.weights[rows],
             cv=folds.restrict(self.cv, rows, length),
+            params=take_params(self.params, rows, length),
         )
         part.check_rates(" once confidence has set rows aside")
         return part
@@ -146,31 +147,14 @@ def pose(
         len(groups.names),
         weights if options.weighted_rates else None,
         noise,
-        _people(people, length),
+        encode_people(people, length),
         groups.comparisons,
     )
     params = params or {}
+    check_params(params, length)
     draws, keyed = draw(keys, resolved.seed), key is not None
     problem = Problem(
         options, resolved, X, labels, groups, sample, draws, keyed, weights, options.cv, params
     )
     problem.check_rates()
     return problem
-
-
-def _people(people: Any, length: int) -> Ints | None:
-    """Each row's person as a number, or None where every row is another person."""
-    if people is None:
-        return None
-    codes, values = as_column(people, "groups", length).factorize()
-    if (codes < 0).any():
-        raise ValueError(
-            f"groups must name a person in every row; {(codes < 0).sum():,} are missing, first at "
-            f"position {codes.argmin()}."
-        )
-    if len(values) < min(_FEWEST_PEOPLE, length):
-        raise ValueError(
-            f"groups must name each row's person, and at least {_FEWEST_PEOPLE} people; got "
-            f"{len(values)}. The protected groups go in sensitive_features."
-        )
-    return None if len(values) == length else codes

@@ -8,6 +8,7 @@ import imblearn.base  # noqa: F401
 from fairrr_plugins.core.arrays import Mask
 from fairrr_plugins.estimator.base import TableEstimator
 from fairrr_plugins.estimator.labels import encode_labels, relabel
+from fairrr_plugins.options import STRATEGIES
 
 
 class FairRR(TableEstimator):
@@ -137,14 +138,16 @@ class FairRR(TableEstimator):
         **fit_params: Any,
     ) -> tuple[Any, Any]:
         """Tune the design, and give X itself with a relabelled copy of y."""
-        if self.strategy == "weights":
+        if self.strategy in STRATEGIES and STRATEGIES[self.strategy].gives_weights:
             raise ValueError(
-                "fit_resample cannot return the weights of strategy='weights', and a pipeline "
-                "would lose them. Call fit and train with sample_weight_, or use FairRRClassifier."
+                f"fit_resample cannot return the weights of strategy={self.strategy!r}, and a "
+                "pipeline would lose them. Call fit and train with sample_weight_, or use "
+                "FairRRClassifier."
             )
-        favorable = self._fit(X, y, sensitive_features, sample_weight, key, groups, fit_params)
+        arguments = X, y, sensitive_features, sample_weight, key, groups, fit_params
+        favorable = self._fit(*arguments, weights=False)
         labels = encode_labels(y, self.pos_label)
         return X, relabel(y, favorable ^ labels.favorable, labels)
 
-    def _fit(self, *arguments: Any) -> Mask:
-        return self._tune(self._pose(*arguments))
+    def _fit(self, *arguments: Any, weights: bool = True) -> Mask:
+        return self._tune(self._pose(*arguments), weights=weights)

@@ -70,3 +70,9 @@ def _against_reference(rates: Rates) -> dict[str, np.ndarray]:
         figures[..., low] = compare(rates.values * rates.sizes, rates.sizes, (high, low))
         columns |= zip((name, f"{name}_low", f"{name}_high"), figures.reshape(3, -1), strict=True)
     return columns
+
+
+def history(trials: list[tuple[str, Rates]], kept: Rates) -> pd.DataFrame:
+    columns = ["stage", "gap", "ratio", "selection_rate", "accuracy", "kept"]
+    rows = [(stage, r.gap, r.ratio, r.overall, r.accuracy, r is kept) for stage, r in trials]
+    return pd.DataFrame(rows, columns=columns)

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
-from fairrr_plugins.core.arrays import Ints, Mask
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.certificate import aim, certify
+from fairrr_plugins.core.flips import Flipper
 from fairrr_plugins.core.metrics import Rates, Target
 from fairrr_plugins.core.notices import FairRRWarning, NearConstantWarning
-from fairrr_plugins.core.pilot import Pilot
-from fairrr_plugins.core.published import bisection, given_t
-from fairrr_plugins.core.search import Outcome, guided_search
+from fairrr_plugins.core.published import bisection, published_table
+from fairrr_plugins.core.search.baseline import Baseline
+from fairrr_plugins.core.search.evaluation import Evaluation
+from fairrr_plugins.core.search.guided import Outcome, Search, choose_strategy
 from fairrr_plugins.core.strategies import Treatment
 from fairrr_plugins.estimator import advice, tables
 from fairrr_plugins.estimator.columns import take_rows
@@ -21,28 +23,41 @@ from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.fitting import decide_rows, final_step
 from fairrr_plugins.estimator.options import Options
 from fairrr_plugins.estimator.problem import Problem
+from fairrr_plugins.options import STRATEGIES
 
 
 class Tunable(Options):
     """The options, and the one way from them to a fitted state. `FairRR` lists the attributes."""
 
-    def _tune(self, whole: Problem, confidence: float | None = None) -> Mask:
-        """Set the fitted attributes, and give the labels to train on, True where favourable."""
+    def _tune(
+        self, whole: Problem, confidence: float | None = None, *, weights: bool = True
+    ) -> Mask:
+        """Set the fitted attributes, and give the labels to train on, True where favourable.
+
+        Without `weights`, the caller cannot hand any on, and "auto" picks a strategy with none.
+        """
         kept, aside = (None, None) if confidence is None else whole.set_aside()
         problem = whole if kept is None else whole.take(kept)
-        pilot, learner = problem.pilot()
-        target = problem.target(pilot.rates)
-        stricter = target if confidence is None else aim(target, pilot.rates, confidence)
-        outcome = _search(pilot, stricter, self)
+        baseline, learner = problem.baseline()
+        suited = suited_strategy(baseline, weights and learner.takes_weights)
+        target = problem.target(baseline)
+        search = Search(baseline, suited if self.strategy == "auto" else self.strategy)
+        stricter = target if confidence is None else aim(target, search.start.rates, confidence)
+        if self.t is None and self.search == "guided":
+            outcome = search.run(stricter)
+        else:
+            outcome = _as_published(search, stricter, self.t)
 
         self.estimator_ = learner.assemble(outcome.after.models[0])
-        self.sees_group_ = pilot.model.sees_group
-        self.n_fits_ = pilot.meter.n_fits
+        self.sees_group_ = baseline.model.sees_group
+        self.n_fits_, self.strategy_ = baseline.evaluator.n_fits, outcome.strategy
+        self.history_ = tables.history(baseline.evaluator.history, outcome.after.rates)
         self._keep_figures(problem, outcome, target)
         self._keep_rows(whole, outcome.after.treatment, kept)
-        trusted = not pilot.honest or pilot.model.simple
+        trusted = not baseline.in_sample or baseline.model.simple
         raised = [
-            *advice.advise(problem, outcome, target, self.sees_group_),
+            *advice.on_search(problem, outcome, target, self.sees_group_, suited),
+            *advice.on_result(problem, outcome, target),
             *advice.on_learner(problem, takes_weights=learner.takes_weights, trusted=trusted),
         ]
         if aside is not None and confidence is not None:
@@ -100,12 +115,31 @@ class Tunable(Options):
         return {**vars(self), **state, "privacy_random_state": None} if fitted else state
 
 
-def _search(pilot: Pilot, target: Target, options: Options) -> Outcome:
-    if options.t is not None:
-        return given_t(pilot, target, options.t)
-    if options.search == "bisection":
-        return bisection(pilot, target)
-    return guided_search(pilot, target, options.strategy)
+def suited_strategy(baseline: Baseline, weights: bool) -> str:
+    """What "auto" picks, with or without leave to use weights."""
+    allowed = [name for name, each in STRATEGIES.items() if weights or not each.gives_weights]
+    return choose_strategy(baseline, allowed)
+
+
+def _as_published(search: Search, target: Target, t: float | None) -> Outcome:
+    """The paper's design at `t`, or at the t that its bisection finds."""
+    baseline, evaluator, before = search.baseline, search.evaluator, search.start.rates
+    sample, cut = evaluator.sample, baseline.model.cut or 0.5
+    flipper = Flipper(sample, baseline.draws)
+
+    def fit(table: Floats) -> tuple[Evaluation, Rates]:
+        after = evaluator.whole(Treatment.of(flipper, table))
+        if not baseline.in_sample:
+            optimism = evaluator.optimism(evaluator.out_of_fold(after.treatment))
+            after = evaluator.corrected(after, optimism)
+        return after, after.rates
+
+    evaluator.stage = "bisection" if t is None else "final fit"
+    if t is None:
+        after = bisection(fit, (baseline.whole, before), target, cut)
+    else:
+        after, _ = fit(published_table(t, sample.denoise(sample.mass), target.metric, cut))
+    return Outcome(target, search.strategy, before, after, cut)
 
 
 def _design(problem: Problem, outcome: Outcome, target: Target, sees_group: bool) -> Design:
@@ -126,7 +160,7 @@ def _design(problem: Problem, outcome: Outcome, target: Target, sees_group: bool
         t=options.t,
         threshold=options.threshold,
         selection_rate=target.selection_rate,
-        strategy=options.strategy,
+        strategy=outcome.strategy,
         learner=learner,
         features=_feature_names(problem.X),
         sees_group=sees_group,

@@ -31,7 +31,7 @@ def test_a_blind_design_scales_all_costs_by_one_factor(multipliers, cut):
 def test_weights_impose_the_same_costs_and_keep_the_total(multipliers, cut):
     wanted = costs.lagrangian_costs(multipliers, cut, np.ones(2))
     mass = np.arange(1.0, wanted.size + 1).reshape(-1, 2)
-    flips, weights = costs.weight_table(wanted, cut, mass)
+    flips, weights = costs.weigh(wanted, np.array([cut, 1 - cut]), mass)
     faced = weights * (np.array([cut, 1 - cut]) - flips)
     assert faced == pytest.approx(wanted * np.abs(faced).sum() / np.abs(wanted).sum(), abs=1e-9)
     assert (weights * mass).sum() == pytest.approx(mass.sum())

@@ -5,9 +5,8 @@ import pytest
 from scipy.special import expit
 
 from fairrr_plugins.core.metrics import Rates, Sample, Target
-from fairrr_plugins.core.plan import Planner
-from fairrr_plugins.core.scale import read_scale
-from fairrr_plugins.core.strategies import Mechanism
+from fairrr_plugins.core.search.scale import read_scale
+from fairrr_plugins.core.search.thresholds import ThresholdPlanner
 
 
 def scored(n, groups, levels=None):
@@ -23,8 +22,8 @@ def planned(sample, scores, target, overfitted=False):
         return Rates.measure(sample, decisions, target.metric)
 
     scale = read_scale(sample, scores, scores > 0.5, 0.5)
-    planner = Planner(sample, scores, scale, rates(scores > 0.5), target.metric, overfitted)
-    plan = planner.plan(target, Mechanism("weights", target.metric, 0.5, sample.mass, False))
+    planner = ThresholdPlanner(sample, scores, scale, rates(scores > 0.5), overfitted)
+    plan = planner.plan(target)
     return plan, rates
 
 
@@ -51,7 +50,7 @@ def test_the_plan_is_as_good_as_trying_every_pair_of_thresholds(metric):
 def test_planned_shifts_give_the_planned_rates_and_never_split_ties(target, levels):
     sample, scores = scored(6000, 3, levels)
     plan, rates = planned(sample, scores, target)
-    reached = rates(scores > expit(plan.shifts)[sample.groups])
+    reached = rates(scores > expit(plan.demand.shifts)[sample.groups])
     assert reached.values == pytest.approx(plan.rates.values)
     assert target.miss(reached) <= 0.25
 
@@ -62,7 +61,7 @@ def test_labels_that_agree_too_well_with_the_scores_do_not_bend_the_plan():
     agreeing = Sample(sample.groups, sample.labels & (scores > 0.35) | (scores > 0.9), 2)
     target = Target("demographic_parity", delta=0.02)
     bent, straight = (
-        expit(planned(agreeing, scores, target, overfitted)[0].shifts).mean()
+        expit(planned(agreeing, scores, target, overfitted)[0].demand.shifts).mean()
         for overfitted in (False, True)
     )
     assert straight == pytest.approx(0.5, abs=0.02)

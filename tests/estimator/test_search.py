@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
-from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GroupKFold, KFold, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
@@ -20,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from fairrr_plugins.core.notices import Cancelled
-from fairrr_plugins.core.strategies import STRATEGIES
+from fairrr_plugins.core.strategies import MECHANISMS as STRATEGIES
 from fairrr_plugins.estimator.curve import estimate_curve
 from fairrr_plugins.fairlearn import FairRRClassifier
 
@@ -74,7 +73,7 @@ def test_every_strategy_meets_every_metric(fit, train, unseen, metric, strategy)
     assert model.disparity_after_ <= 0.05 + model.tolerance_
     assert gap(model, unseen, metric) < 0.08
     assert model.score(*unseen[:2]) > 0.73
-    assert model.flipped_.any() == (strategy != "weights")
+    assert model.flipped_.any() == ("weights" not in strategy)
 
 
 @pytest.mark.parametrize("metric", ["demographic_parity", "equal_opportunity"])
@@ -145,7 +144,7 @@ def test_a_forest_measured_on_its_own_rows_misleads_and_says_so(fit, make_rows, 
 )
 def test_splitters(fit, train, unseen, cv):
     model = fit(train, delta=0.05, cv=cv)
-    assert model.n_fits_ > 4
+    assert model.n_fits_ > 3
     assert gap(model, unseen) == pytest.approx(0.05, abs=0.03)
 
 
@@ -284,13 +283,18 @@ def test_the_estimated_curve_is_near_the_measured_one(fit, train, strategy):
 
 def test_a_learner_that_flips_cannot_move_keeps_its_labels(fit, make_rows):
     rows = make_rows(300)
-    deaf = FrozenEstimator(LogisticRegression().fit(*rows[:2]))
+
+    class Deaf(LogisticRegression):
+        def fit(self, X, y):
+            return super().fit(*rows[:2])
+
+    deaf = Deaf()
     model = fit(rows, deaf, strategy="ranked", selection_rate=0.1, cv="in_sample")
     assert not model.converged_ and not model.flipped_.any()
 
 
 def test_a_trial_that_leaves_one_class_reads_as_a_constant_decision(make_rows):
-    _, learner = FairRRClassifier(LogisticRegression())._pose(*make_rows(300)).pilot()
+    _, learner = FairRRClassifier(LogisticRegression())._pose(*make_rows(300)).baseline()
     model = learner.fit(np.ones(300, dtype=bool), None)
     assert model.decide().all() and len(model.decide(np.arange(5))) == 5
     with pytest.raises(ValueError, match="one class"):

@@ -1,0 +1,208 @@
+"""The guided search: from the baseline a plan, then its refining, then a check of the final fit."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from fairrr_plugins.core.flips import Flipper
+from fairrr_plugins.core.metrics import Rates, Target, conditions
+from fairrr_plugins.core.search.baseline import Baseline
+from fairrr_plugins.core.search.evaluation import Evaluation
+from fairrr_plugins.core.search.plan import Plan, Planner, useful_plan
+from fairrr_plugins.core.search.prices import PricePlanner
+from fairrr_plugins.core.search.refine import M, Trial, best, inset, rank, refine
+from fairrr_plugins.core.search.scale import Scale
+from fairrr_plugins.core.search.surrogate import LinearSurrogate
+from fairrr_plugins.core.search.thresholds import ThresholdPlanner
+from fairrr_plugins.core.strategies import MECHANISMS, Demand, Treatment
+
+# The most trials in tuning, and in correcting the final fit.
+_TRIALS = 12
+_CORRECTIONS = 7
+# This many standard errors from the target is near it: the optimism of folds holds that far.
+_NEAR = 3
+# How many standard errors inside its target a gap may stay. Flexible learners vary more from one
+# fit to the next, and each fit costs more.
+_SLACK = 0.5
+_FLEXIBLE_SLACK = 1.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A search's result: the final fit, the rates before it, and what the plan expected."""
+
+    target: Target
+    strategy: str
+    before: Rates
+    after: Evaluation
+    cut: float
+    reachable: bool = True  # False only where the plan itself misses the target
+    planned_cost: float = np.inf  # the lead that the plan gives up
+
+
+def choose_strategy(baseline: Baseline, allowed: Collection[str]) -> str:
+    """The rule behind "auto": the first of the `allowed` strategies that suits the learner."""
+    if baseline.model.simple:
+        order = ["weights", "ranked" if baseline.model.sees_group else "distilled"]
+    elif baseline.memorises:
+        order = ["distilled"]
+    else:
+        order = ["proxy_weights", "distilled"]
+    return next(name for name in order if name in allowed)
+
+
+class Search:
+    """One strategy's searches from one baseline."""
+
+    def __init__(self, baseline: Baseline, strategy: str) -> None:
+        self.baseline, self.strategy, self.mechanism = baseline, strategy, MECHANISMS[strategy]
+        self.evaluator = evaluator = baseline.evaluator
+        self.slack = _SLACK if baseline.in_sample else _FLEXIBLE_SLACK
+        self.measure = self._measure()
+        self.start = baseline.evaluation(quick=self.measure == "own rows")
+        self.by_thresholds = baseline.model.sees_group and not evaluator.sample.comparisons.separate
+
+    def run(self, target: Target) -> Outcome:
+        """The treatment that meets `target` at the least cost found, or comes closest."""
+        baseline, before = self.baseline, self.start.rates
+        if self._needless(target):
+            cut = self.scored[1].cut
+            return Outcome(target, self.strategy, baseline.checked.rates, baseline.checked, cut)
+        attempt = self._attempt(target)
+        tuned = attempt.tune()
+        stuck = tuned.result.rates.gap > (before.gap + target.delta) / 2 and not attempt.near(tuned)
+        if stuck and self.by_thresholds and not self.mechanism.by_score:
+            # The group is among the learner's features, yet it gives none its own threshold.
+            other = _Attempt(self, self.prices, target)
+            if (rival := other.tune()) is best([tuned, rival], attempt.plan.target):
+                attempt, tuned = other, rival
+        after, plan, cut = attempt.finish(tuned).result, attempt.plan, tuned.demand.cut
+        if after.rates.constant or not plan.target.met(after.rates):
+            after = min(after, baseline.checked, key=lambda e: rank(e.rates, plan.target, cut))
+            before = after.rates if after is baseline.checked else before
+        missed = max(target.miss(plan.rates), target.volume_miss(plan.rates)) > _NEAR
+        reachable = not (missed or plan.rates.constant or plan.target != target)
+        cost = attempt.planner.unconstrained.lead(cut) - plan.rates.lead(cut)
+        return Outcome(target, self.strategy, before, after, cut, reachable, cost)
+
+    def estimate(self, target: Target) -> tuple[Rates, float]:
+        """The rates and the share of flips to expect of `run`, with no further fit."""
+        if target.met(self.start.rates):
+            return self.start.rates, 0.0
+        attempt = self._attempt(target)
+        return attempt.plan.rates, float(attempt.treat(attempt.first_demand()).flipped.mean())
+
+    def _measure(self) -> Literal["own rows", "corrected", "out of fold"]:
+        """How a trial's gap is measured, so that it is the gap to expect on unseen rows."""
+        baseline, mechanism = self.baseline, self.mechanism
+        if baseline.in_sample or (mechanism.noiseless and baseline.rows == "auto"):
+            return "own rows"
+        if baseline.memorises:
+            return "out of fold"
+        # Fitting its labels too well misleads only through weights that go by a row's own group,
+        # or through rates that are conditional on those labels.
+        unconditional = conditions(self.evaluator.metric).all()
+        return "own rows" if mechanism.by_features and unconditional else "corrected"
+
+    def _needless(self, target: Target) -> bool:
+        return target.met(self.start.rates) and target.met(self.baseline.checked.rates)
+
+    def _attempt(self, target: Target) -> "_Attempt":
+        return _Attempt(self, self.thresholds if self.by_thresholds else self.prices, target)
+
+    @cached_property
+    def scored(self) -> tuple[np.ndarray, Scale]:
+        return self.baseline.scores(self.start)
+
+    @cached_property
+    def thresholds(self) -> ThresholdPlanner:
+        baseline, sample, (scores, scale) = self.baseline, self.evaluator.sample, self.scored
+        if self.mechanism.noiseless:
+            scores, scale = baseline.model.teacher.outcome, Scale(scale.cut, scale.cut, 1.0, True)
+            rates = Rates.measure(sample, scores > scale.cut, self.evaluator.metric)
+            return ThresholdPlanner(sample, scores, scale, rates)
+        overfitted = scale.probabilities and not baseline.in_sample and not self.start.out_of_fold
+        sample = baseline.measured(self.start)
+        return ThresholdPlanner(sample, scores, scale, self.start.rates, overfitted)
+
+    @cached_property
+    def prices(self) -> PricePlanner:
+        evaluator, teacher = self.evaluator, self.baseline.model.teacher
+        return PricePlanner(evaluator.sample, teacher, self.scored[1].cut, evaluator.metric)
+
+
+class _Attempt:
+    """Refining one planner's plan."""
+
+    def __init__(self, search: Search, planner: Planner, target: Target) -> None:
+        self._search, self._evaluator, self.planner = search, search.evaluator, planner
+        self.plan: Plan = useful_plan(planner, target, inset(search.slack))
+        start = planner.unconstrained if search.mechanism.noiseless else search.start.rates
+        self._corrector = planner.corrector(self.plan, start)
+        scores = centres = None
+        if search.mechanism.by_score:
+            scores, scale = search.scored
+            if search.mechanism.centred:
+                centres = (scale.score(self.plan.demand.shifts) + scale.switch) / 2
+        self._flipper = Flipper(self._evaluator.sample, search.baseline.draws, scores, centres)
+
+    def treat(self, demand: Demand) -> Treatment:
+        return self._search.mechanism.treat(demand, self._flipper)
+
+    def near(self, trial: Trial[Evaluation]) -> bool:
+        target, rates = self.plan.target, trial.result.rates
+        return (
+            max(abs(target.miss(rates)), target.volume_miss(rates)) < _NEAR and not rates.constant
+        )
+
+    def first_demand(self) -> Demand:
+        """The best demand that can be had without a fit."""
+        search, planner = self._search, self.planner
+        mechanism = search.mechanism
+        flattens = self.treat(self.plan.demand).flipped.any() and not mechanism.by_features
+        if not (
+            flattens and search.baseline.model.simple and isinstance(planner, ThresholdPlanner)
+        ):
+            return self.plan.demand
+        trials = self._refine(LinearSurrogate(planner).evaluate, self.plan.demand, _TRIALS)
+        return best(trials, self.plan.target).demand
+
+    def tune(self) -> Trial[Evaluation]:
+        search, evaluator = self._search, self._evaluator
+        evaluator.stage = "tuning"
+        evaluate = evaluator.out_of_fold if search.measure == "out of fold" else evaluator.whole
+        kept: list[Trial[Evaluation]] = []
+        for trial in self._refine(evaluate, self.first_demand(), _TRIALS):
+            # A correction will move the gap anyway, so exactness now would waste fits.
+            if search.measure == "corrected" and self.near(trial):
+                return trial
+            kept = [best([*kept, trial], self.plan.target)]
+        return kept[0]
+
+    def finish(self, tuned: Trial[Evaluation]) -> Trial[Evaluation]:
+        """The fit on all rows, corrected until it too meets the target on unseen ones."""
+        evaluator, result = self._evaluator, tuned.result
+        if self._search.measure == "own rows":
+            return tuned
+        evaluator.stage = "checking the final fit"
+        folded = result if result.out_of_fold else evaluator.out_of_fold(result.treatment)
+        optimism, fitted = evaluator.optimism(folded), [] if result.out_of_fold else [result]
+
+        def evaluate(treatment: Treatment) -> Evaluation:
+            whole = fitted.pop() if fitted else evaluator.whole(treatment)
+            return evaluator.corrected(whole, optimism)
+
+        budget = _CORRECTIONS if self.near(tuned) or self.plan.target.met(result.rates) else 1
+        return best(self._refine(evaluate, tuned.demand, budget), self.plan.target)
+
+    def _refine(
+        self, evaluate: Callable[[Treatment], M], first: Demand, budget: int
+    ) -> Iterator[Trial[M]]:
+        target, slack = self.plan.target, self._search.slack
+        yield from refine(
+            lambda d: evaluate(self.treat(d)), self._corrector, first, target, slack, budget
+        )
+        self._corrector.restart()

@@ -1,0 +1,197 @@
+"""The planner for a learner that cannot see the group, or for several attributes: a price for each
+bound of the target.
+
+Each bound is linear in the decisions. With a price λ on each, the best decision selects a row where
+η − c exceeds the price of what that row adds to the bounds. A teacher supplies η and the row's
+likely group, and the prices minimise the smoothed Lagrangian dual, with no fit of the learner.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from fairrr_plugins.core.arrays import Floats, Mask, share
+from fairrr_plugins.core.learner import Teacher
+from fairrr_plugins.core.metrics import Rates, Target, conditions
+from fairrr_plugins.core.sample import Sample
+from fairrr_plugins.core.search.plan import Plan
+
+# The dual treats rows this close to the cut-off, in standard deviations of η, as partly selected.
+_SMOOTHING = 0.04
+# The dual is solved on this many rows at most. Corrections on all rows take out the difference.
+_DUAL_ROWS = 20_000
+# At this price per typical row, η hardly matters any more, and a higher one gains nothing.
+_HIGHEST_PRICE = 4.0
+# Corrections of a plan against the real groups, before any fit.
+_DRY_RUNS = 3
+# The learner's answer to a planned change is taken to lie between these multiples of it.
+_GAINS = 0.25, 4.0
+
+
+@dataclass(frozen=True)
+class Prices:
+    """The demand that the learner pay a price for each group's rate, and for the volume."""
+
+    per_rate: Floats  # rates × compared groups
+    per_volume: float
+    planned: Floats  # each bound's left side, as the teacher expects it
+    planner: "PricePlanner" = field(repr=False)
+    blind = True
+
+    @property
+    def cut(self) -> float:
+        return self.planner.cut
+
+    @cached_property
+    def _cell_prices(self) -> Floats:
+        planner, rates = self.planner, self.planner.unconstrained
+        unit = share(self.per_rate * planner.total, rates.totals(rates.mass))
+        return rates.comparisons.members.T @ unit.T @ rates.influence.T + self.per_volume
+
+    @property
+    def shifts(self) -> Floats:
+        return self._cell_prices @ [1 / self.cut, 1 / (1 - self.cut)]
+
+    @property
+    def cell_costs(self) -> Floats:
+        return [self.cut, 1 - self.cut] + self._cell_prices * [1, -1]
+
+    @property
+    def row_costs(self) -> Floats:
+        labels, influence = self.planner.sample.labels, self.planner.unconstrained.influence
+        prices = self.planner.row_prices(self, influence[labels.view(np.int8)])
+        return np.where(labels, 1 - self.cut - prices, self.cut + prices)
+
+    @property
+    def decisions(self) -> Mask:
+        planner = self.planner
+        return planner.outcome - self.cut > planner.row_prices(self, planner.counted)
+
+
+class PricePlanner:
+    def __init__(self, sample: Sample, teacher: Teacher, cut: float, metric: str) -> None:
+        self.sample, self.cut, self.outcome = sample, cut, teacher.outcome
+        self.unconstrained = Rates.measure(sample, self.outcome > cut, metric)
+        weights = np.ones(len(self.outcome)) if sample.weights is None else sample.weights
+        self.total, self._membership = weights.sum(), teacher.membership
+        # How likely each row is to count in each rate, and what share of all rows does.
+        labels = sample.denoise(np.column_stack([1 - self.outcome, self.outcome])).clip(0, 1)
+        self.counted = labels @ conditions(metric).T
+        self._shares = (self.counted.T * weights) @ self._membership / self.total + 1e-12
+
+        rows = np.random.default_rng(0).permutation(len(weights))[:_DUAL_ROWS]
+        parts = self.counted[rows, :, None] * self._membership[rows, None] / self._shares
+        self._parts = np.column_stack([parts.reshape(len(rows), -1), np.ones(len(rows))])
+        self._gains, self._weights = self.outcome[rows] - cut, weights[rows] / weights[rows].sum()
+        self._width = _SMOOTHING * max(self.outcome.std(), 1e-3)
+
+    def row_prices(self, prices: Prices, counted: Floats) -> Floats:
+        by_rate = self._membership @ (prices.per_rate / self._shares).T
+        return (by_rate * counted).sum(axis=1) + prices.per_volume
+
+    def plan(self, target: Target, inset: float = 0.0) -> Plan:
+        """The teacher's groups are only likely ones, so the plan is corrected by the real ones."""
+        bounds = Bounds(target, self.unconstrained)
+        corrector = PriceCorrector(self, bounds)
+        prices = self.solve(bounds, bounds.aims(self.unconstrained, inset))
+        for _ in range(_DRY_RUNS):
+            prices = corrector.correct(prices, self.rates_of(prices), inset)
+        return Plan(target, prices, self.rates_of(prices))
+
+    def corrector(self, plan: Plan, baseline: Rates) -> "PriceCorrector":
+        """The first secant starts where only the volume has a price."""
+        bounds = Bounds(plan.target, self.unconstrained)
+        free = self.solve(bounds, np.where(bounds.volume, bounds.aims(baseline, 0), 2.0))
+        start = baseline if plan.target.selection_rate is None else self.rates_of(free)
+        return PriceCorrector(self, bounds, (free, start))
+
+    def rates_of(self, prices: Prices) -> Rates:
+        return Rates.measure(self.sample, prices.decisions, self.unconstrained.metric)
+
+    def solve(self, bounds: "Bounds", aims: Floats) -> Prices:
+        """The prices at which the teacher expects each bound to be at its aim, or inside it."""
+        # Each price is scaled by its effect on a typical row, so that small groups do not stall.
+        gram = (self._parts.T * self._weights) @ self._parts
+        scale = np.sqrt((bounds.matrix * (bounds.matrix @ gram)).sum(axis=1)) + 1e-9
+        matrix = sparse.diags_array(1 / scale) @ bounds.matrix
+
+        def selected(prices: Floats) -> tuple[Floats, Floats]:
+            margins = (self._gains - self._parts @ (matrix.T @ prices)) / self._width
+            return margins, (self._weights * expit(margins)) @ self._parts
+
+        def dual(prices: Floats) -> tuple[float, Floats]:
+            margins, rates = selected(prices)
+            worth = self._width * self._weights @ np.logaddexp(0, margins)
+            return worth + prices @ (aims / scale), aims / scale - matrix @ rates
+
+        limits = [(-_HIGHEST_PRICE * free, _HIGHEST_PRICE) for free in bounds.volume]
+        options = {"gtol": 1e-5, "ftol": 1e-12, "maxfun": 200}
+        found = minimize(dual, 0 * aims, jac=True, bounds=limits, options=options).x
+        prices, planned = matrix.T @ found, bounds.matrix @ selected(found)[1]
+        return Prices(prices[:-1].reshape(self._shares.shape), float(prices[-1]), planned, self)
+
+
+class Bounds:
+    """A target as `matrix` @ (each rate of each group, then the volume) ≤ its aims.
+
+    The row of the volume, if it has one, is an equality.
+    """
+
+    def __init__(self, target: Target, rates: Rates) -> None:
+        self._target = target
+        (high, low), (n_rates, n_groups) = rates.comparisons.pairs, rates.values.shape
+        eye = sparse.eye_array(n_groups, format="csr")
+        blocks = [target.ratio * eye[high] - eye[low]] * n_rates + [sparse.eye_array(1)]
+        count = n_rates * len(high) + (target.selection_rate is not None)
+        self.matrix = sparse.csr_array(sparse.block_diag(blocks))[:count]
+        self.volume = np.arange(count) == n_rates * len(high)
+
+    def sides(self, rates: Rates) -> Floats:
+        return self.matrix @ np.append(rates.values, rates.overall)
+
+    def errors(self, rates: Rates) -> Floats:
+        errors = np.append(self._target.errors(rates), rates.errors.min())
+        return errors[: len(self.volume)]
+
+    def aims(self, rates: Rates, inset: float) -> Floats:
+        """`inset` standard errors inside each bound, but not past the bound's mirror image."""
+        target, comparisons = self._target, rates.comparisons
+        high, margins = comparisons.pairs[0], inset * target.errors(rates)
+        room = target.delta + (1 - target.ratio) * rates.values[:, high]
+        one_sided = np.isin(high, [group for group in comparisons.references if group is not None])
+        margins = np.where(one_sided, margins, np.minimum(margins, room / 2))
+        return np.append(target.delta - margins, target.selection_rate or 0)[: len(self.volume)]
+
+
+class PriceCorrector:
+    """Plans again, with each bound moved by its miss over a gain.
+
+    The gain is the secant of the measured change against the planned one: one for the bounds
+    between groups, and one for the volume. A change within noise leaves it as it was.
+    """
+
+    def __init__(
+        self, planner: PricePlanner, bounds: Bounds, start: tuple[Prices, Rates] | None = None
+    ) -> None:
+        self._planner, self._bounds, self._last = planner, bounds, start
+        self._gains = np.ones(2)
+
+    def correct(self, demand: Prices, rates: Rates, inset: float) -> Prices:
+        bounds, kinds = self._bounds, self._bounds.volume.astype(int)
+        sides, errors = bounds.sides(rates), bounds.errors(rates)
+        if self._last is not None:
+            planned = (demand.planned - self._last[0].planned) / errors
+            measured = (sides - bounds.sides(self._last[1])) / errors
+            rows = np.bincount(kinds, minlength=2).clip(1)
+            both, square = (np.bincount(kinds, planned * x, 2) / rows for x in (measured, planned))
+            self._gains = np.clip((self._gains + both) / (1 + square), *_GAINS)
+        self._last = demand, rates
+        misses = sides - bounds.aims(rates, inset)
+        return self._planner.solve(bounds, demand.planned - misses / self._gains[kinds])
+
+    def restart(self) -> None:
+        self._last = None

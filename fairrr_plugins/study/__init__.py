@@ -10,15 +10,28 @@ if TYPE_CHECKING:
     from fairrr_plugins.study.comparison import compare
     from fairrr_plugins.study.curve import tradeoff_curve
     from fairrr_plugins.study.experiment import run
+    from fairrr_plugins.study.facts import describe
     from fairrr_plugins.study.models import make_learner
+    from fairrr_plugins.study.sample import split
 
-__all__ = ["Settings", "check", "compare", "make_learner", "run", "tradeoff_curve"]
+__all__ = [
+    "Settings",
+    "check",
+    "compare",
+    "describe",
+    "make_learner",
+    "run",
+    "split",
+    "tradeoff_curve",
+]
 
 _HOMES = {
     "check": "checking",
     "compare": "comparison",
     "make_learner": "models",
     "run": "experiment",
+    "split": "sample",
+    "describe": "facts",
     "tradeoff_curve": "curve",
 }
 

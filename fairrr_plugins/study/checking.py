@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.data.names import find_column, listed
-from fairrr_plugins.data.prepare.choosing import resolve_choice
+from fairrr_plugins.data.names import counted, find_column, listed
+from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import map_values, value_counts, value_key
+from fairrr_plugins.options import spell
+from fairrr_plugins.study import caveats
 from fairrr_plugins.study.auditing import audit_table, audited
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.figures import label_gap, measure, measure_constant
+from fairrr_plugins.study.counts import PARITY
+from fairrr_plugins.study.figures import label_gap, measure_constant
 from fairrr_plugins.study.results import Check, Figures
-from fairrr_plugins.study.sample import Rows, load_sample
+from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
-from fairrr_plugins.study.verdict import (
-    judge,
-    near_constant,
-    privacy_notes,
-    tiny_groups,
-    unmeasured,
-)
+from fairrr_plugins.study.verdict import judge
 from fairrr_plugins.study.watch import Callback, announce
+
+_FOR_RUNS = ("test", "time")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class _Reading:
 
 
 def check(
-    settings: Settings | str,
+    settings: Any,
     prediction: str,
     *,
     selected: Sequence[str] = (),
@@ -53,8 +53,9 @@ def check(
 
     Parameters
     ----------
-    settings : Settings or str
-        As in `run`. There is a verdict only if `delta` or `min_ratio` is set.
+    settings : Settings, str, path or DataFrame
+        As in `run`. There is a verdict only if `delta` or `min_ratio` is set. Demographic parity
+        needs no label, and a row with no outcome still counts in the selection rates.
     prediction : str
         The column. It holds the label's own values, other words, or scores.
     selected : sequence of str, optional
@@ -76,23 +77,25 @@ def check(
     'duration, favourable below 24'
     """
     settings, cache = Settings.of(settings, **changes), cache or Cache()
+    if unused := [name for name in _FOR_RUNS if getattr(settings, name)]:
+        raise ValueError(
+            f"A check fits nothing and measures every row: leave out {spell(unused[0])}."
+        )
     announce(callback, "reading the table")
     table = load_table(settings, cache)
-    column = find_column(prediction, table.frame.columns, "--prediction")
-    if column == resolve_choice(settings.choice, table.frame.columns, table.choice).label:
-        raise ValueError(f"--prediction must be another column than the label; got {column!r}.")
-    drop = (*settings.choice.drop, column)
-    sample = load_sample(replace(settings, choice=replace(settings.choice, drop=drop)), cache)
+    column = find_column(prediction, table.frame.columns, spell("prediction"))
+    rows, notes = _decided(load_sample(settings, cache, column), column, settings.metric)
     threshold = settings.threshold if threshold is None else threshold
     settings = replace(settings, threshold=None)
-    reading = _read(sample, column, selected, threshold, lower_is_favorable)
-    figures = measure(
-        sample.truth, reading.decisions, settings.metric, reading.scores, reading.probabilities
-    )
-    constant = measure_constant(sample.truth, bool(sample.labels.mean() >= 0.5), settings.metric)
+    selected = [selected] if isinstance(selected, str) else list(map(str, selected))
+    named = selected or ([] if threshold is not None else _as_label(table, column, settings))
+    reading = _read(rows, column, named, threshold, lower_is_favorable)
+    counts = rows.held_out.count(reading.decisions)
+    figures = rows.measure(reading.decisions, reading.scores, reading.probabilities)
+    constant, backwards = measure_constant(counts, settings.metric), _backwards(figures, reading)
     result = Check(
         settings=settings,
-        source=sample.source(learner=False),
+        source=rows.source(learner=False),
         prediction=f"{column}, {reading.rule}",
         arguments=(
             ("prediction", column),
@@ -100,52 +103,68 @@ def check(
             *([("threshold", repr(threshold))] if threshold is not None else []),
             *([("lower_is_favorable", None)] if lower_is_favorable else []),
         ),
-        verdict=judge(figures, settings.delta, settings.min_ratio, "these rows"),
+        verdict=judge(counts, figures, settings, "all rows", doubts=backwards),
         figures=figures,
         constant=constant,
-        label_gap=label_gap(sample.truth),
+        label_gap=label_gap(counts),
         audit=None,
-        notes=(*sample.dataset.notes, *privacy_notes(settings)),
-        warnings=(
-            *_backwards(figures, reading),
-            *near_constant(figures, constant, "rows"),
-            *unmeasured(figures, settings.metric, "rows"),
-            *tiny_groups(figures),
-        ),
-        sample=sample,
+        notes=(*rows.notes, *notes, *caveats.privacy_notes(settings)),
+        warnings=(*backwards, *caveats.no_better(figures, constant), *caveats.tiny_groups(figures)),
+        decisions=reading.decisions.tobytes(),
+        sample=rows,
     )
     if not audit:
         return result
     return audited(
         result,
-        lambda: audit_table(sample, settings, decisions=reading.decisions, callback=callback),
+        lambda: audit_table(rows, settings, decisions=reading.decisions, callback=callback),
     )
 
 
-def _read(
-    sample: Rows, column: str, selected: Sequence[str], threshold: float | None, lower: bool
-) -> _Reading:
-    dataset = sample.dataset
-    values = sample.table.frame[column].iloc[dataset.rows]
-    if (empty := values.isna()).any():
+def _decided(rows: Rows, column: str, metric: str) -> tuple[Rows, list[str]]:
+    """The rows that have a decision. Only one with no outcome, in a table of outcomes, may not."""
+    labelled, empty = rows.dataset.y.notna(), rows.table.frame[column].isna()
+    if metric != PARITY and not labelled.any():
         raise ValueError(
-            f"Column {column!r} is empty in {empty.sum():,} rows, first in data row "
-            f"{empty.idxmax() + 1}. Fill them in or remove those rows."
+            f"{spell('metric', metric)} compares decisions with outcomes: name another column "
+            f"than the decisions as {spell('label')}, or check demographic parity."
         )
-    as_scores = threshold is not None or lower
+    if (needed := empty & (labelled | (not labelled.any()))).any():
+        raise ValueError(
+            f"Column {column!r} is empty in {counted(needed.sum(), 'row')}, first in data row "
+            f"{needed.idxmax() + 1}. Fill them in or remove those rows."
+        )
+    note = f"Left out {counted(empty.sum(), 'row')} with neither a decision nor an outcome."
+    return replace(rows, decided=~empty.to_numpy()), [note] * bool(empty.any())
+
+
+def _as_label(table: Table, column: str, settings: Settings) -> Sequence[str]:
+    """The favourable values, if `column` was named as the label too, or no label was."""
+    choice, columns = settings.choice, table.frame.columns
+    label = choice.label or table.choice.label
+    if label and find_column(label, columns, spell("label")) != column:
+        return ()
+    return choice.favorable or (table.choice.favorable if table.choice.label == column else ())
+
+
+def _read(
+    rows: Rows, column: str, selected: Sequence[str], threshold: float | None, lower: bool
+) -> _Reading:
+    values, as_scores = rows.table.frame[column].iloc[rows.test], threshold is not None or lower
     if selected and as_scores:
-        raise ValueError("--selected names decisions, so it cannot go with a rule for scores.")
+        raise ValueError(f"{spell('selected')} names decisions, so it takes no rule for scores.")
     if selected:
         _require(values, selected)
         return _words(values, selected)
-    coding = dataset.coding
+    coding = rows.dataset.coding
     known = set(map(value_key, coding.favorable + coding.unfavorable))
     if not as_scores and all(value_key(value) in known for value in values.unique()):
         return _words(values, coding.favorable)
-    if values.dtype.kind not in "iuf":
+    if values.dtype.kind not in "iuf" or (threshold is None and values.isin((0, 1)).all()):
+        label = f", while the label holds {listed(coding.favorable + coding.unfavorable)}"
         raise ValueError(
-            f"Column {column!r} holds neither scores nor the label's values, but "
-            f"{listed(values.unique())}. Name the favourable decisions with --selected VALUE."
+            f"Column {column!r} holds {listed(list(value_counts(values)))}{label * bool(known)}. "
+            f"Say which decision is the favourable one with {spell('selected')}."
         )
     return _scores(values, threshold, lower)
 
@@ -155,7 +174,8 @@ def _require(values: pd.Series, selected: Sequence[str]) -> None:
     for word in selected:
         if value_key(word) not in map(value_key, found):
             raise ValueError(
-                f"--selected: {values.name!r} has no value {word!r}. It has {listed(found)}."
+                f"{spell('selected')}: {values.name!r} has no value {word!r}. "
+                f"It has {listed(found)}."
             )
 
 
@@ -170,11 +190,12 @@ def _scores(values: pd.Series, threshold: float | None, lower: bool) -> _Reading
     if not np.isfinite(scores).all() or not np.isfinite(threshold or 0):
         raise ValueError(f"The scores in {values.name!r} and their threshold must be finite.")
     probabilities = bool(scores.min() >= 0 and scores.max() <= 1)
-    if threshold is None and (not probabilities or np.isin(scores, (0, 1)).all()):
+    if threshold is None and not probabilities:
         raise ValueError(
             f"Column {values.name!r} runs from {scores.min():g} to {scores.max():g}: neither "
-            "probabilities nor the label's values. Give the cut-off with --threshold (and "
-            "--lower-is-favorable for a risk score), or name decisions with --selected VALUE."
+            f"probabilities nor the label's values. Give the cut-off with {spell('threshold')} "
+            f"(and {spell('lower_is_favorable')} for a risk score), or name decisions with "
+            f"{spell('selected')}."
         )
     cut = 0.5 if threshold is None else threshold
     if lower:
@@ -186,5 +207,5 @@ def _backwards(figures: Figures, reading: _Reading) -> list[str]:
     skill = figures.auc or figures.balanced_accuracy
     if skill is None or skill.high >= 0.5:
         return []
-    remedy = "--selected" if reading.scores is None else "--lower-is-favorable"
+    remedy = spell("selected" if reading.scores is None else "lower_is_favorable")
     return [f"These decisions do worse than chance. If they are read backwards, see {remedy}."]

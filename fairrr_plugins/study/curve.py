@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fairrr_plugins.estimator.curve import estimate_curve
+from fairrr_plugins.data.names import counted
+from fairrr_plugins.estimator.curve import Point, estimate_curve
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.experiment import run
 from fairrr_plugins.study.mitigation import make_mitigator
-from fairrr_plugins.study.models import make_learner
-from fairrr_plugins.study.results import Curve, Point, Result
+from fairrr_plugins.study.models import learner_of
+from fairrr_plugins.study.results import Curve, Result
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.watch import (
@@ -26,7 +27,7 @@ _DELTAS = np.r_[0:100:5, 100:300:10, 300:1001:50] / 1000
 
 
 def tradeoff_curve(
-    settings: Settings | str,
+    settings: Any,
     *,
     deltas: Iterable[float] | None = None,
     measure: Iterable[float] = (),
@@ -38,7 +39,7 @@ def tradeoff_curve(
 
     Parameters
     ----------
-    settings : Settings or str
+    settings : Settings, str, path or DataFrame
         As in `run`. Their own `delta`, `min_ratio`, `t` and `confidence` play no part.
     deltas : iterable of float, optional
         Where to estimate. Unset: from 0 to the learner's own gap.
@@ -61,6 +62,7 @@ def tradeoff_curve(
     """
     settings, cache = Settings.of(settings, **changes), cache or Cache()
     free = replace(settings, delta=None, min_ratio=None, t=None, confidence=None)
+    replace(free, search="guided").refuse_clashes()
     runs = [replace(free, delta=delta) for delta in measure]
     asked = None if deltas is None else sorted({replace(free, delta=d).delta or 0 for d in deltas})
     if asked == []:
@@ -70,7 +72,9 @@ def tradeoff_curve(
         run(each, audit=False, cache=cache, callback=prefixed(callback, f"δ = {each.delta:g}"))
         for each in runs
     ]
-    warnings += [f"At δ = {r.settings.delta:g}: {text}" for r in results for text in r.warnings]
+    for result in results:
+        doubts = (*result.verdict.caveats, *result.warnings)
+        warnings += [f"At δ = {result.settings.delta:g}: {text}" for text in doubts]
     return Curve(free, estimated, tuple(map(point_of, results)), tuple(warnings))
 
 
@@ -78,9 +82,8 @@ def point_of(result: Result) -> Point:
     """A run as a point of the curve."""
     gap = result.after.disparity.value if result.after.disparity else float("nan")
     delta = result.settings.target_delta
-    return Point(
-        gap if delta is None else delta, gap, result.after.accuracy.value, result.flip_share
-    )
+    accuracy, ratio = (each and each.value for each in (result.after.accuracy, result.after.ratio))
+    return Point(gap if delta is None else delta, gap, accuracy or 0.0, result.flip_share, ratio)
 
 
 def _estimate(
@@ -89,18 +92,18 @@ def _estimate(
     announce(callback, "reading the table")
     sample = load_sample(settings, cache)
     guided = replace(settings, search="guided")
-    model = make_mitigator(make_learner(settings.model, settings.seed), guided, callback)
+    model = make_mitigator(learner_of(settings), guided, callback, sample)
     announce(callback, "estimating the curve")
     with collected_warnings() as raised, learner_errors(settings.model):
-        estimates = estimate_curve(
+        points = estimate_curve(
             model, **sample.fit_arguments(sample.train), deltas=deltas or _DELTAS.tolist()
         )
-    points = [
-        Point(*map(float, (each.delta, each.disparity, each.accuracy, each.flip_share)))
-        for each in estimates
-    ]
     if deltas is None:
         own = points[-1]  # At δ = 1 nothing is changed, so its gap is the learner's own.
         points = [p for p in points if p.delta < own.disparity]
         points.append(replace(own, delta=own.disparity))
-    return tuple(points), raised
+    warnings: list[str] = list(raised)
+    if (unlabelled := sample.dataset.unlabelled) is not None:
+        rows = counted(len(unlabelled.rows), "row")
+        warnings.append(f"The estimates leave out {rows} with no outcome; measured points do not.")
+    return tuple(points), warnings

@@ -1,46 +1,43 @@
 """The same learner with and without FairRR, measured on held-out rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from fairrr_plugins.core.notices import NearConstantWarning
 from fairrr_plugins.estimator.design import Design
-from fairrr_plugins.estimator.fitting import decide, fit_learner
+from fairrr_plugins.estimator.fitting import fit_learner
+from fairrr_plugins.report.formats import decimal, points
+from fairrr_plugins.study import caveats
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import Counts
-from fairrr_plugins.study.figures import (
-    flipped_gaps,
-    label_gap,
-    measure,
-    measure_constant,
-    measure_counts,
-)
+from fairrr_plugins.study.facts import facts_of
+from fairrr_plugins.study.figures import flipped_gaps, label_gaps, measure_constant, measure_counts
 from fairrr_plugins.study.mitigation import fit_mitigator
-from fairrr_plugins.study.models import learner_title, make_learner
+from fairrr_plugins.study.models import learner_of, learner_title
 from fairrr_plugins.study.results import (
     Change,
+    Figure,
     Figures,
     FlipRate,
+    Measured,
     Result,
     Search,
     Source,
     Spread,
-    Verdict,
+    Trial,
 )
-from fairrr_plugins.study.sample import Rows, load_sample
+from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.verdict import (
-    judge,
-    levelling_down,
-    near_constant,
-    privacy_notes,
-    unmeasured,
-)
+from fairrr_plugins.study.verdict import certified, judge
 from fairrr_plugins.study.watch import (
     Callback,
+    Notice,
     announce,
     collected_warnings,
     learner_errors,
@@ -50,14 +47,14 @@ from fairrr_plugins.study.watch import (
 
 @dataclass(frozen=True, eq=False)
 class _Outcome:
-    """A model's decisions on the held-out rows."""
+    """A model's decisions on the measured rows."""
 
     decisions: np.ndarray
     figures: Figures
 
 
 def run(
-    settings: Settings | str,
+    settings: Any,
     *,
     audit: bool = True,
     cache: Cache | None = None,
@@ -68,8 +65,8 @@ def run(
 
     Parameters
     ----------
-    settings : Settings or str
-        The experiment, or a catalogue name or a path.
+    settings : Settings, str, path or DataFrame
+        The experiment, or its data: a catalogue name, a file, or a pandas or polars frame.
     audit : bool, default=True
         Also measure how well the group can be predicted.
     cache : Cache, optional
@@ -78,7 +75,8 @@ def run(
         Gets the progress between fits. Returning True raises `Cancelled`.
     **changes
         Fields of `Settings` to change, such as `delta`, and options of `load_dataset`, such as
-        `label`.
+        `label`. `model` may be an estimator, with `fit_params` for its `fit`, and `test` a frame.
+        None of them is changed.
 
     Returns
     -------
@@ -97,23 +95,22 @@ def run(
     True
     """
     settings, cache = Settings.of(settings, **changes), cache or Cache()
+    settings.refuse_clashes()
     announce(callback, "reading the table")
-    sample = load_sample(settings, cache)
-    learner = make_learner(settings.model, settings.seed)
+    rows, learner = load_sample(settings, cache), learner_of(settings)
     announce(callback, "fitting the baseline")
     with collected_warnings() as raised:
         baseline, baseline_warnings = cache.get(
             "baseline",
-            (sample, settings.model, settings.threshold, settings.metric),
-            lambda: _baseline(learner, sample, settings),
+            (rows, settings.model, settings.threshold, settings.metric),
+            lambda: _baseline(learner, rows, settings),
         )
         announce(callback, "tuning")
-        model = fit_mitigator(learner, sample, sample.train, settings, callback)
+        model = fit_mitigator(learner, rows, rows.train, settings, callback)
         announce(callback, "measuring", model.n_fits_)
-        outcome = _outcome(model.estimator_, sample, settings)
-    result = _result(settings, sample, model, baseline, outcome)
-    warnings = dict.fromkeys((*result.warnings, *baseline_warnings, *raised))
-    result = replace(result, warnings=tuple(warnings))
+        with learner_errors(settings.model):
+            outcome = _Outcome(*rows.decide(model.estimator_, settings.threshold))
+    result = _result(settings, rows, model, baseline, outcome, (*raised, *baseline_warnings))
     return add_audit(result, cache=cache, callback=callback) if audit else result
 
 
@@ -142,29 +139,6 @@ def spread(
     )
 
 
-def _baseline(learner: Any, sample: Rows, settings: Settings) -> tuple[_Outcome, list[str]]:
-    if settings.threshold is not None and not hasattr(learner, "predict_proba"):
-        raise ValueError(
-            f"threshold is a cut-off on probabilities, and {learner_title(settings.model)} "
-            "gives none. Leave it out, or use a learner with predict_proba."
-        )
-    X, y = sample.X.iloc[sample.train], sample.dataset.y.iloc[sample.train]
-    with collected_warnings() as raised:
-        with learner_errors(settings.model):
-            model = fit_learner(learner, X, y)
-        outcome = _outcome(model, sample, settings)
-    return outcome, raised
-
-
-def _outcome(model: Any, sample: Rows, settings: Settings) -> _Outcome:
-    with learner_errors(settings.model):
-        decisions, scores = decide(model, sample.X.iloc[sample.test], 1, settings.threshold)
-    if scores is not None and not np.isfinite(scores).all():
-        raise ValueError(f"The learner ({settings.model}) gave scores that are not all finite.")
-    truth, probabilities = sample.truth_of(sample.test), hasattr(model, "predict_proba")
-    return _Outcome(decisions, measure(truth, decisions, settings.metric, scores, probabilities))
-
-
 def result_from_counts(
     settings: Settings,
     source: Source,
@@ -175,24 +149,40 @@ def result_from_counts(
     train_rows: int,
     flips: tuple[FlipRate, ...],
     search: Search,
+    measured_on: Measured = "all rows",
+    figures: tuple[Figures, Figures] | None = None,
+    gaps: tuple[Figure, Figure] | None = None,
     unpooled: Counts | None = None,
     notes: Iterable[str] = (),
     warnings: Iterable[str] = (),
+    doubts: Iterable[str] = (),
 ) -> Result:
-    """The result of a run that was measured on all rows, of which only counts are left."""
-    majority = bool(after.cells[:, 1].sum() >= after.cells[:, 0].sum())
-    old, new = (measure_counts(counts, settings.metric) for counts in (before, after))
-    constant = measure_constant(after, majority, settings.metric)
-    gaps = flipped_gaps(flips)
-    return Result(
+    """The result of a run on a file or a folder, from its decisions before and after.
+
+    A run that has its rows brings `figures` with those of the scores, and the `gaps` in its
+    training labels. `doubts` become caveats of the verdict.
+    """
+    after = replace(after, unpooled=(unpooled,)) if unpooled else after
+    old, new = figures or (measure_counts(each, settings.metric) for each in (before, after))
+    constant, warnings = measure_constant(after, settings.metric), tuple(warnings)
+    tuned_constant = any(getattr(each, "kind", None) is NearConstantWarning for each in warnings)
+    if not tuned_constant:
+        warnings += tuple(caveats.no_better(new, constant))
+    elif not caveats.nearly_constant(after, new):
+        doubts = ("It is hardly better than a constant decision, which meets any gap.", *doubts)
+    if not search.converged:
+        doubts = ("The search did not reach the target.", *doubts)
+    verdict = judge(after, new, settings, measured_on, before=old, doubts=doubts)
+    gaps = gaps or flipped_gaps(flips, after.comparisons)
+    result = Result(
         settings=settings,
         source=source,
         learner=learner_title(settings.model),
         learner_parameters=design.learner,
         sees_group=design.sees_group,
         train_rows=train_rows,
-        test_rows=int(after.cells.sum()),
-        verdict=judge(new, settings.target_delta, settings.min_ratio, "all rows"),
+        test_rows=after.total(),
+        verdict=verdict,
         before=old,
         after=new,
         constant=constant,
@@ -200,95 +190,102 @@ def result_from_counts(
         label_gap_after=gaps[1],
         flips=flips,
         search=search,
-        notes=(*notes, *privacy_notes(settings)),
-        warnings=(*warnings, *levelling_down(old, new)),
+        notes=(*notes, *caveats.privacy_notes(settings)),
+        warnings=tuple(dict.fromkeys((*warnings, *caveats.levelling_down(old, new)))),
         design=design,
-        measured_on="all rows",
+        measured_on=measured_on,
     )
+    return replace(result, unchanged=_unchanged(result))
+
+
+def _unchanged(result: Result) -> str:
+    """Why a run flipped and weighted nothing, or "" if it did."""
+    search, settings = result.search, result.settings
+    if result.flip_count or result.weighted:
+        return ""
+    if settings.t is not None:
+        return f"No label was flipped: t = {settings.t:g} is too small to flip any."
+    if not search.converged:
+        return "No label was flipped: nothing that the search tried did better than the learner."
+    found = f"on the rows used for tuning, where its gap is {points(search.disparity_before)}"
+    if settings.min_ratio is None and search.disparity_before > (settings.delta or 0):
+        return f"No label was flipped: the learner is already within noise of the target {found}."
+    if settings.min_ratio is not None and search.history:
+        found = (
+            f"on the rows used for tuning, where its ratio is {decimal(search.history[0].ratio)}"
+        )
+    return f"No label was flipped: the learner already meets the target {found}."
+
+
+def _baseline(learner: Any, rows: Rows, settings: Settings) -> tuple[_Outcome, list[Notice]]:
+    X, y = rows.X.iloc[rows.train], rows.y.iloc[rows.train]
+    with collected_warnings() as raised, learner_errors(settings.model):
+        model = fit_learner(learner, X, y, params=rows.learner_arguments(rows.train))
+        outcome = _Outcome(*rows.decide(model, settings.threshold))
+    return outcome, raised
 
 
 def _result(
-    settings: Settings, sample: Rows, model: Any, before: _Outcome, after: _Outcome
+    settings: Settings,
+    rows: Rows,
+    model: Any,
+    before: _Outcome,
+    after: _Outcome,
+    warnings: Iterable[Notice],
 ) -> Result:
-    trained, flipped = sample.truth_of(sample.train), np.asarray(model.flipped_)
-    majority = bool(trained.labels.mean() >= 0.5)
-    constant = measure_constant(sample.truth_of(sample.test), majority, settings.metric)
-    return Result(
-        settings=settings,
-        source=sample.source(),
-        learner=learner_title(settings.model),
-        learner_parameters=" ".join(repr(model.estimator).split()),
-        sees_group=bool(model.sees_group_),
-        train_rows=len(sample.train),
-        test_rows=len(sample.test),
-        verdict=_verdict(settings, model, after.figures),
-        before=before.figures,
-        after=after.figures,
-        constant=constant,
-        changes=_changes(sample, before.decisions, after.decisions),
-        label_gap_before=label_gap(trained),
-        label_gap_after=label_gap(
-            replace(trained, labels=trained.labels ^ flipped), model.sample_weight_
-        ),
-        flips=_flips(model.flip_rates_, sample),
-        search=_search(model),
-        certificate=model.certificate_ if settings.confidence else None,
+    counts = [rows.held_out.count(each.decisions) for each in (before, after)]
+    certificate = model.certificate_ if settings.confidence else None
+    result = result_from_counts(
+        settings,
+        rows.source(learner=model.estimator),
+        *counts,
         design=model.design_,
-        model=model,
-        notes=(*sample.dataset.notes, *privacy_notes(settings)),
-        warnings=tuple(_warnings(settings, model, before.figures, after.figures, constant)),
-        flipped=tuple(np.sort(sample.train[flipped]).tolist()),
+        train_rows=len(rows.train),
+        flips=_flips(model.flip_rates_, rows),
+        search=_search(model),
+        measured_on=rows.measured_on,
+        figures=(before.figures, after.figures),
+        gaps=label_gaps(rows.truth.take(rows.train), model.flipped_, model.sample_weight_),
+        notes=rows.notes,
+        warnings=warnings,
+        doubts=caveats.of_run(rows, counts[1], certificate),
+    )
+    return replace(
+        result,
+        verdict=certified(result.verdict, certificate),
+        learner_parameters=" ".join(repr(model.estimator).split()),
+        test_rows=len(rows.test),
+        changes=_changes(rows, before.decisions, after.decisions),
+        certificate=certificate,
+        facts=facts_of(rows, settings),
+        flipped=tuple(np.sort(rows.train[model.flipped_]).tolist()),
         decisions=(before.decisions.tobytes(), after.decisions.tobytes()),
-        sample=sample,
+        sample=rows,
+        model=model,
     )
 
 
-def _verdict(settings: Settings, model: Any, after: Figures) -> Verdict:
-    verdict = judge(after, settings.target_delta, settings.min_ratio, "the held-out rows")
-    sentences = [verdict.text]
-    if not model.converged_:
-        sentences.append("The search did not converge.")
-    if settings.confidence:
-        sentences.append(
-            "The bound is certified." if model.certified_ else "The certificate failed."
-        )
-    return Verdict(verdict.status, " ".join(sentences))
-
-
-def _warnings(
-    settings: Settings, model: Any, before: Figures, after: Figures, constant: Figures
-) -> Iterator[str]:
-    yield from model.warnings_
-    if not any("constant decision" in warning for warning in model.warnings_):
-        yield from near_constant(after, constant, "held-out rows")
-    yield from unmeasured(after, settings.metric, "held-out rows")
-    yield from levelling_down(before, after)
-
-
-def _changes(sample: Rows, before: np.ndarray, after: np.ndarray) -> tuple[Change, ...]:
-    moves = replace(sample.truth_of(sample.test), labels=before).count(after).cells.tolist()
+def _changes(rows: Rows, before: np.ndarray, after: np.ndarray) -> tuple[Change, ...]:
+    moves = replace(rows.held_out, labels=before, unpooled=()).count(after)
     return tuple(
-        Change(name, sum(map(sum, counts)), gained=counts[0][1], lost=counts[1][0])
-        for name, counts in zip(sample.truth.names, moves, strict=True)
+        Change(name, sum(map(sum, cells)), gained=cells[0][1], lost=cells[1][0])
+        for name, cells in zip(
+            moves.names, moves.comparisons.pool(moves.cells).tolist(), strict=True
+        )
     )
 
 
-def _flips(rates: Any, sample: Rows) -> tuple[FlipRate, ...]:
-    names = (sample.dataset.unfavorable_label, sample.dataset.favorable_label)
+def _flips(rates: pd.DataFrame, rows: Rows) -> tuple[FlipRate, ...]:
+    names = (rows.dataset.unfavorable_label, rows.dataset.favorable_label)
+    cells = rates[["group", "label", "rows", "flipped", "designed", "actual", "weight"]]
     return tuple(
-        FlipRate(
-            str(cell.group),
-            names[cell.label],
-            int(cell.rows),
-            int(cell.flipped),
-            float(cell.designed),
-            float(cell.actual),
-            float(cell.weight),
-        )
-        for cell in rates.itertuples()
+        FlipRate(str(group), names[rows.classes.index(label)], *rest)
+        for group, label, *rest in cells.itertuples(index=False)
     )
 
 
 def _search(model: Any) -> Search:
     gaps = (model.disparity_before_, model.disparity_after_, model.tolerance_)
-    return Search(bool(model.converged_), int(model.n_fits_), *map(float, gaps))
+    history = getattr(model, "history_", pd.DataFrame(columns=list(Trial.__annotations__)))
+    trials = tuple(Trial(*row) for row in history[list(Trial.__annotations__)].itertuples(False))
+    return Search(bool(model.converged_), int(model.n_fits_), *map(float, gaps), trials)

@@ -1,120 +1,161 @@
 """The relabelled table, the saved design and the script."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fairrr_plugins.data.io.atomic import StrPath, atomic_write, check_writable
-from fairrr_plugins.data.io.writing import check_destination, write_relabelled
+from fairrr_plugins.data.io.writing import export_losses, write_relabelled
 from fairrr_plugins.data.table import Table
+from fairrr_plugins.options import SAVED_DESIGN, STRATEGIES
 from fairrr_plugins.report import reproduce
+from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.designs import describe_source, write_design
 from fairrr_plugins.study.mitigation import fit_mitigator
-from fairrr_plugins.study.models import make_learner, model_file
-from fairrr_plugins.study.results import Result
+from fairrr_plugins.study.models import learner_of, model_file
+from fairrr_plugins.study.results import Check, Exported, Result
 from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.watch import Callback, announce, collected_warnings, prefixed
 
-
-@dataclass(frozen=True, eq=False)
-class Refit:
-    """A run's settings, fitted on every row of its table."""
-
-    result: Result
-    model: Any
-    warnings: tuple[str, ...]
-
-    @property
-    def converged(self) -> bool:
-        return bool(self.model.converged_)
-
-    def write(self, table: StrPath | None, design: StrPath | None, mark: bool) -> tuple[str, ...]:
-        """Write the table, the design or both, and return what to tell the user."""
-        settings, sample = self.result.settings, self.result.rows
-        messages = [f"Warning: On the whole table: {warning}" for warning in self.warnings]
-        if settings.confidence:
-            messages.append(
-                "Warning: The certificate is for the model of the run. "
-                "It does not cover this table or design, which is tuned to the target itself."
-            )
-        if table:
-            messages.append(self._write_table(table, mark))
-        if design:
-            source = describe_source(settings, sample.dataset.coding)
-            write_design(self.model.design_, design, source, inputs_of(settings, sample.table))
-            messages.append(f"Wrote the design to {design}.")
-        return tuple(messages)
-
-    def _write_table(self, path: StrPath, mark: bool) -> str:
-        settings, sample = self.result.settings, self.result.rows
-        flipped = np.asarray(self.model.flipped_)
-        weights = self.model.sample_weight_ if settings.strategy == "weights" else None
-        write_relabelled(
-            sample.table,
-            sample.dataset,
-            flipped,
-            path,
-            mark=mark,
-            weights=weights,
-            private=settings.private,
-        )
-        labels = "noisy labels" if settings.private else "labels"
-        return (
-            f"Wrote the relabelled table to {path}: {len(sample.table.frame):,} rows, "
-            f"{flipped.sum():,} {labels} flipped{', with a weight column' * (weights is not None)}."
-            " It is for training only: measure any model against the original labels."
-        )
+_UNCERTIFIED = (
+    "The certificate is for the model of the run. "
+    "It does not cover this table or design, which is tuned to the target itself."
+)
 
 
-def inputs_of(settings: Settings, table: Table) -> list[StrPath | None]:
+def inputs_of(settings: Settings, table: Table | None = None) -> list[StrPath | None]:
     """The files that a study reads, which no export may replace."""
-    return [table.path, model_file(settings.model)]
+    own = settings.objects.model is not None
+    named = (name for name in (settings.data, settings.test) if name)
+    paths = [path for name in named if (path := Path(name).expanduser()).is_file()]
+    return [*paths, table and table.path, None if own else model_file(settings.model)]
 
 
-def refit(result: Result, callback: Callback | None = None) -> Refit:
-    """Fit the run's settings on the whole table. No rows are set aside for a certificate."""
-    settings, sample = replace(result.settings, confidence=None), result.rows
-    announce(callback, "fitting the whole table")
-    with collected_warnings() as raised:
-        model = fit_mitigator(
-            make_learner(settings.model, settings.seed),
-            sample,
-            np.arange(len(sample.labels)),
-            settings,
-            prefixed(callback, "fitting the whole table"),
-        )
-    announce(callback, "writing")
-    # The run's warnings come back with slightly other figures; only a new kind is news.
-    told = {_kind(text) for text in result.warnings} if model.converged_ else set()
-    return Refit(result, model, tuple(text for text in raised if _kind(text) not in told))
+def check_exports(
+    settings: Settings,
+    *,
+    table: StrPath | None = None,
+    design: StrPath | None = None,
+    others: Iterable[StrPath | None] = (),
+    cache: Cache | None = None,
+) -> tuple[str, ...]:
+    """Refuse, before any fit, what cannot be written. Return what the table will not keep."""
+    return _check(settings, load_table(settings, cache), table, design, others)
 
 
-def _kind(warning: str) -> str:
-    return warning.partition(":")[0]
+def _check(
+    settings: Settings,
+    source: Table,
+    table: StrPath | None,
+    design: StrPath | None,
+    others: Iterable[StrPath | None] = (),
+) -> tuple[str, ...]:
+    if design:
+        settings.refuse_clashes(SAVED_DESIGN)
+    inputs = inputs_of(settings, source)
+    targets = [check_writable(path, inputs=inputs) for path in (table, design, *others) if path]
+    if repeated := [target for target in targets if targets.count(target) > 1]:
+        raise ValueError(f"Two outputs have the same path: {repeated[0]}.")
+    return export_losses(source, table, private=settings.private) if table else ()
 
 
-def export(
+def write_exports(
     result: Result,
     *,
     table: StrPath | None = None,
     design: StrPath | None = None,
     mark: bool = False,
     callback: Callback | None = None,
-) -> tuple[str, ...]:
-    """Refit on every row, write the table, the design or both, and return what to tell the user."""
-    inputs = inputs_of(result.settings, result.rows.table)
-    targets = {check_writable(path, inputs=inputs) for path in (table, design) if path}
-    if table and design and len(targets) == 1:
-        raise ValueError(f"The table and the design have the same path: {table}.")
+) -> Result:
+    """Fit on every row, write the table, the design or both, and set the result's `exported`."""
+    # The table must come from the strategy that the evidence is for, whichever "auto" would pick.
+    settings, rows = replace(result.settings, strategy=result.strategy), result.rows
+    losses = _check(settings, rows.table, table, design)
+    model, warnings = _on_every_row(result, replace(settings, confidence=None), callback)
+    announce(callback, "writing")
+    weighted, digest = STRATEGIES[result.strategy].gives_weights, None
     if table:
-        check_destination(result.rows.table, table)
-    return refit(result, callback).write(table, design, mark)
+        weights = model.sample_weight_ if weighted else None
+        options = {"mark": mark, "weights": weights, "private": settings.private}
+        write_relabelled(rows.table, rows.dataset, model.flipped_, table, **options)
+        with Path(table).expanduser().open("rb") as written:
+            digest = hashlib.file_digest(written, "sha256").hexdigest()
+    if design:
+        source = describe_source(settings, rows.dataset.coding)
+        coded = replace(model.design_, labels=(0, 1))
+        write_design(coded, design, source, inputs_of(settings, rows.table))
+    exported = Exported(
+        path=str(table) if table else None,
+        design=str(design) if design else None,
+        sha256=digest,
+        rows=len(rows.table.frame),
+        flipped=int(model.flipped_.sum()),
+        weighted=weighted,
+        private=settings.private,
+        converged=bool(model.converged_),
+        warnings=(*warnings, *[_UNCERTIFIED] * bool(settings.confidence), *losses),
+    )
+    return replace(result, exported=exported)
+
+
+def _on_every_row(
+    result: Result, settings: Settings, callback: Callback | None
+) -> tuple[Any, list[str]]:
+    """FairRR fitted on the whole table, and those of its warnings that are news."""
+    rows, stage = result.rows, "fitting the whole table"
+    if rows.later is not None and not result.certificate:
+        return result.model, []
+    announce(callback, stage)
+    with collected_warnings() as raised:
+        everyone = np.arange(len(rows.X))
+        model = fit_mitigator(
+            learner_of(settings), rows, everyone, settings, prefixed(callback, stage)
+        )
+    # The run's warnings come back with slightly other figures; only a new kind is news.
+    told = {getattr(each, "kind", None) for each in result.warnings} if model.converged_ else ()
+    return model, [f"On the whole table: {each}" for each in raised if each.kind not in told]
+
+
+def write_text(result: Result | Check, path: StrPath, text: str) -> Path:
+    """Write a report or a script, whole or not at all, and never over the study's inputs."""
+    with atomic_write(path, inputs=inputs_of(result.settings)) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+    return Path(path)
 
 
 def write_python(result: Result, path: StrPath, toolkit: str = "fairlearn") -> Path:
-    """Write the script that reproduces the result."""
-    with atomic_write(path, inputs=inputs_of(result.settings, result.rows.table)) as scratch:
-        scratch.write_text(reproduce.python(result, toolkit), encoding="utf-8")
-    return Path(path)
+    return write_text(result, path, reproduce.python(result, toolkit))
+
+
+class refit:
+    def __init__(self, result: Result, callback: Callback | None = None) -> None:
+        self.result, self.callback, self.converged = result, callback, True
+
+    def write(self, table: StrPath | None, design: StrPath | None, mark: bool) -> tuple[str, ...]:
+        done = write_exports(
+            self.result, table=table, design=design, mark=mark, callback=self.callback
+        ).exported
+        assert done
+        self.converged = done.converged
+        told = f"Wrote the relabelled table to {table}: {done.flipped:,} labels flipped."
+        return (
+            *(f"Warning: {w}" for w in done.warnings),
+            *[told] * bool(table),
+            *[f"Wrote the design to {design}."] * bool(design),
+        )
+
+
+def export(
+    result: Result,
+    *,
+    table: Any = None,
+    design: Any = None,
+    mark: bool = False,
+    callback: Any = None,
+) -> tuple[str, ...]:
+    return refit(result, callback).write(table, design, mark)

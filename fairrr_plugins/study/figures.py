@@ -1,66 +1,52 @@
-"""Measuring decisions with Fairlearn's and scikit-learn's metrics.
-
-The rows are first counted by group, label and decision, and the metrics get those cells with the
-counts as weights. That gives the same figures at a cost that does not grow with the table, and
-label noise of a known rate can be taken out of the counts.
-"""
+"""Counts to figures with intervals. The rates, and what they are worth, come from `core`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import hypot
 
 import numpy as np
 from fairlearn.metrics import false_positive_rate, selection_rate, true_positive_rate
-from sklearn.metrics import accuracy_score, f1_score
 
-from fairrr_plugins.core.intervals import gap_interval, rate_interval, ratio_interval
-from fairrr_plugins.core.metrics import METRICS, share
+from fairrr_plugins.core.arrays import Floats, Mask, share
+from fairrr_plugins.core.comparisons import Comparisons
+from fairrr_plugins.core.intervals import (
+    Pairs,
+    gap_interval,
+    pair_gaps,
+    pair_ratios,
+    rate_interval,
+    ratio_interval,
+)
+from fairrr_plugins.core.metrics import Rates
+from fairrr_plugins.core.sample import Sample, denoise
 from fairrr_plugins.estimator.advice import small_groups
-from fairrr_plugins.study.counts import Counts
-from fairrr_plugins.study.results import CONFIDENCE, Figure, Figures, FlipRate, GroupFigures
+from fairrr_plugins.study.counts import (
+    CORRECT,
+    FAVORABLE,
+    LABELLED,
+    PARITY,
+    SELECTED,
+    Counts,
+    Truth,
+)
+from fairrr_plugins.study.results import (
+    CONFIDENCE,
+    Attribute,
+    Figure,
+    Figures,
+    FlipRate,
+    GroupFigures,
+)
 from fairrr_plugins.study.scores import auc, calibration
 
-#: Fairlearn's function for each rate, under the labels that the rate conditions on.
 RATES = {(0, 1): selection_rate, (1,): true_positive_rate, (0,): false_positive_rate}
-
-
-@dataclass(frozen=True, eq=False)
-class Truth:
-    """The rows that decisions are measured on.
-
-    `codes` index `names`; a row with -1 has no group and is not measured. `noise` is the known
-    probability with which each of `labels` was flipped for privacy.
-    """
-
-    labels: np.ndarray
-    codes: np.ndarray
-    names: tuple[str, ...]
-    noise: float = 0.0
-
-    def count(self, decisions: np.ndarray) -> Counts:
-        """Count the rows by group, label and decision."""
-        cells = (4 * self.codes.astype(np.intp) + 2 * self.labels + decisions)[self.codes >= 0]
-        table = np.bincount(cells, minlength=4 * len(self.names)).reshape(-1, 2, 2)
-        return Counts(table, self.names, self.noise)
-
-
-@dataclass(frozen=True, eq=False)
-class _Rates:
-    """One rate for each group, and the number of clean rows that it is worth."""
-
-    values: np.ndarray
-    trials: np.ndarray
-
-    def figure(self, index: int, complement: bool = False) -> Figure | None:
-        value = 1 - self.values[index] if complement else self.values[index]
-        return _rate(value, self.trials[index]) if self.trials[index] > 0 else None
 
 
 def measure(
     truth: Truth,
-    decisions: np.ndarray,
+    decisions: Mask,
     metric: str,
-    scores: np.ndarray | None = None,
+    scores: Floats | None = None,
     probabilities: bool = False,
 ) -> Figures:
     """Measure boolean `decisions`, and the `scores` behind them if there are any."""
@@ -68,195 +54,206 @@ def measure(
     if isinstance(counts, np.ndarray):
         counts = Counts(counts, truth.names, truth.noise)
     figures = measure_counts(counts, metric)
-    if scores is None:
+    if scores is None or not (kept := truth.scored).any():
         return figures
-    kept = truth.codes >= 0
-    scored = truth.labels[kept], scores[kept], truth.noise
+    people = None if truth.people is None else truth.people[kept]
+    scored = truth.labels[kept] == 1, scores[kept], truth.noise, people
     error, bins = calibration(*scored) if probabilities else (None, ())
     return replace(figures, auc=auc(*scored), calibration_error=error, reliability=bins)
 
 
-def measure_counts(truth: Counts, metric: str) -> Figures:
+def measure_counts(counts: Counts, metric: str) -> Figures:
     """Every figure that needs no scores."""
-    counts = truth.cells
-    rates = _group_rates(counts, truth)
-    compared = [rates[labels] for labels in METRICS[metric]]
-    tiny = small_groups(np.min([rate.trials for rate in compared], axis=0), delta=0.0)
-    everyone = np.ones_like(tiny)
-    pooled = counts.sum(axis=0)
+    rates, whole = counts.rates(metric), counts.together
+    tiny = small_groups(rates.sizes.min(axis=0), delta=0.0)
+    attributes = tuple(_attribute(counts, rates, index) for index in range(len(counts.attributes)))
+    gap, ratio = _worst(rates, counts.comparisons.pairs)
+    # An attribute that cannot be measured must not let the others pass for all.
+    measured = all(each.disparity for each in attributes)
+    large = _worst(rates, counts.comparisons.pairs_among(~tiny)) if tiny.any() else (None, None)
     return Figures(
-        disparity=_gap(compared, everyone),
-        ratio=_ratio(compared),
-        large_group_disparity=_gap(compared, ~tiny) if tiny.any() else None,
-        accuracy=_accuracy(pooled, truth),
-        balanced_accuracy=_balanced_accuracy(pooled, truth),
-        f1=_f1(pooled, truth),
+        disparity=gap if measured else None,
+        ratio=ratio if measured else None,
+        large_group_disparity=large[0],
+        large_group_ratio=large[1],
+        accuracy=_of_labels(whole, CORRECT)[0],
+        balanced_accuracy=_balanced_accuracy(whole),
+        f1=_f1(whole),
         auc=None,
         calibration_error=None,
-        selection_rate=_rate(pooled[:, 1].sum() / pooled.sum(), pooled.sum()),
-        groups=_groups(counts, rates, tiny, truth),
+        selection_rate=_figures(whole.rates())[0] or Figure(0.0, 0.0, 1.0),
+        groups=_groups(counts, rates, tiny),
         reliability=(),
+        attributes=attributes,
     )
 
 
-def measure_constant(truth: Truth | Counts, decision: bool, metric: str) -> Figures:
-    """Measure the same decision for everyone, whose gap is 0 with no sampling noise."""
-    counts = truth.count(truth.labels) if isinstance(truth, Truth) else truth
-    figures = measure_counts(counts.constant(decision), metric)
+def measure_constant(counts: Counts, metric: str, *old: str) -> Figures:
+    """Measure the best decision that is the same for everyone: its gap is 0, with no noise."""
+    if isinstance(counts, Truth):
+        counts, metric = counts.count(counts.labels == 1), old[0]
+    figures = measure_counts(counts.constant(), metric)
+    decision = figures.selection_rate.value
+    chance = figures.accuracy and Figure(0.5, 0.5, 0.5)
     return replace(
         figures,
         disparity=Figure(0.0, 0.0, 0.0),
         ratio=Figure(1.0, 1.0, 1.0) if decision else None,
         large_group_disparity=None,
-        balanced_accuracy=Figure(0.5, 0.5, 0.5),
+        large_group_ratio=None,
+        balanced_accuracy=chance,
         f1=figures.f1 if decision else Figure(0.0, 0.0, 0.0),
-        auc=Figure(0.5, 0.5, 0.5),
-        selection_rate=Figure(*[float(decision)] * 3),
+        auc=chance,
+        selection_rate=Figure(decision, decision, decision),
     )
 
 
-def label_gap(truth: Truth, weights: np.ndarray | None = None) -> Figure:
-    """The largest share of favourable labels in a group minus the smallest, as they stand."""
-    kept = truth.codes >= 0
-    weights = np.ones(len(kept)) if weights is None else weights
-    total, favorable, squares = (
-        np.bincount(truth.codes[kept], each[kept], len(truth.names)).astype(float)
-        for each in (weights, weights * truth.labels, weights**2)
-    )
-    rates = _Rates(share(favorable, total), share(total**2, squares))
-    return _gap([rates], rates.trials > 0) or Figure(0.0, 0.0, 1.0)
+def label_gap(counts: Counts) -> Figure | None:
+    """The gap in the share of favourable labels, as they stand."""
+    return _worst(counts.share(FAVORABLE, LABELLED), counts.comparisons.pairs)[0]
 
 
-def flipped_gaps(flips: Sequence[FlipRate]) -> tuple[Figure, Figure]:
-    """`label_gap` before and after `flips`, which has each group's unfavourable label first."""
+def label_gaps(truth: Truth, flipped: Mask, weights: Floats) -> tuple[Figure, Figure]:
+    """The gap in some rows' labels, and in the flipped and weighted labels that replace them."""
+    labels, n_codes = truth.labels == 1, len(truth.count(flipped).cells)
+    before = Sample(truth.codes, labels, n_codes, people=truth.people, compared=truth.compared)
+    after = Rates.measure(replace(before, weights=weights), labels ^ flipped, PARITY)
+    return _label_gap(Rates.measure(before, labels, PARITY)), _label_gap(after)
+
+
+def flipped_gaps(flips: Sequence[FlipRate], comparisons: Comparisons) -> tuple[Figure, Figure]:
+    """`label_gaps` from `flips`, which has each group's unfavourable label first."""
     rows, flipped, weight = (
         np.array([getattr(cell, name) for cell in flips], float).reshape(-1, 2)
         for name in ("rows", "flipped", "weight")
     )
-    favorable = np.c_[flipped[:, 0], rows[:, 1] - flipped[:, 1]]
-    total, squares = (rows * weight).sum(axis=1), (rows * weight**2).sum(axis=1)
-    before = _Rates(share(rows[:, 1], rows.sum(axis=1)), rows.sum(axis=1))
-    after = _Rates(share((favorable * weight).sum(axis=1), total), share(total**2, squares))
-    first, second = (_gap([r], r.trials > 0) or Figure(0.0, 0.0, 1.0) for r in (before, after))
-    return first, second
+
+    def gap(favorable: Floats, weight: Floats) -> Figure:
+        hits, mass = favorable * weight, rows * weight
+        cells = np.stack([mass - hits, hits], axis=-1)
+        rates = Rates.from_counts(cells, PARITY, 0.0, comparisons)
+        sizes = share(rates.totals(mass) ** 2, rates.totals(mass * weight))
+        return _label_gap(replace(rates, sizes=sizes))
+
+    return gap(rows * [0, 1], np.ones(2)), gap(rows * [0, 1] + flipped * [1, -1], weight)
 
 
-def _cells(counts: np.ndarray, truth: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Lay counts out as one weighted row for each label and decision."""
-    clean = np.clip(truth.unmix @ counts, 0, None)
-    # Clipping must not change how many rows got each decision, which is known exactly.
-    clean *= share(counts.sum(axis=-2, keepdims=True), clean.sum(axis=-2, keepdims=True))
-    *_, labels, decisions = np.indices(counts.shape)
-    return labels.ravel(), decisions.ravel(), clean.ravel()
+def _label_gap(rates: Rates) -> Figure:
+    return _worst(rates, rates.comparisons.pairs)[0] or Figure(0.0, 0.0, 1.0)
 
 
-def _group_rates(counts: np.ndarray, truth: Counts) -> dict[tuple[int, ...], _Rates]:
-    # A MetricFrame calls the same functions, and spends longer on summaries that are not used.
-    groups = [_cells(group, truth) for group in counts]
-    return {
-        given: _Rates(
-            np.array([function(y, d, sample_weight=w) if w.any() else 0.0 for y, d, w in groups]),
-            _trials(counts, truth, *given) if len(given) == 1 else counts.sum(axis=(1, 2)),
-        )
-        for given, function in RATES.items()
-    }
+def against(rates: Rates, upper: int, lower: int) -> tuple[Figure | None, Figure | None]:
+    """How far one group falls below another, and its ratio to it, by the rate where it is worst."""
+    known = (rates.sizes[:, [upper, lower]] > 0).all(axis=1)
+    if not known.any():
+        return None, None
+    pair, confidence = (np.array([upper]), np.array([lower])), _each_of(known.sum())
+    arguments = (rates.values * rates.sizes)[known], rates.sizes[known], pair, confidence
+    gap = pair_gaps(*arguments).max(axis=(1, 2)).clip(-1, 1)
+    ratio = pair_ratios(*arguments).min(axis=(1, 2))
+    return Figure(*gap.tolist()), Figure(*ratio.tolist()) if np.isfinite(ratio).all() else None
 
 
-def _trials(counts: np.ndarray, truth: Counts, label: int) -> np.ndarray:
-    """How many clean rows the selection rate among rows with the true `label` is worth."""
-    if not truth.noise:
-        return counts[..., label, :].sum(axis=-1)
-    # The delta method on a ratio of weighted counts, with a row added to each side of the rate.
-    clean, squares = truth.unmix[label] @ counts, truth.unmix[label] ** 2 @ counts
-    total = np.clip(clean.sum(axis=-1), 0, None)
-    rate = (np.clip(clean[..., 1], 0, total) + 1) / (total + 2)
-    spread = squares[..., 1] * (1 - rate) ** 2 + squares[..., 0] * rate**2
-    return np.minimum(total, share(rate * (1 - rate) * total**2, spread))
+def _each_of(n_rates: int) -> float:
+    """The confidence that each of several intervals needs for all to hold at once."""
+    return 1 - (1 - CONFIDENCE) / n_rates
 
 
-def _groups(
-    counts: np.ndarray, rates: dict[tuple[int, ...], _Rates], tiny: np.ndarray, truth: Counts
-) -> tuple[GroupFigures, ...]:
-    return tuple(
-        GroupFigures(
-            name=name,
-            rows=int(counts[index].sum()),
-            tiny=bool(tiny[index]),
-            label_rate=_denoised(counts[index, 1].sum(), counts[index].sum(), truth.noise),
-            selection_rate=rates[0, 1].figure(index),
-            false_negative_rate=rates[(1,)].figure(index, complement=True),
-            false_positive_rate=rates[(0,)].figure(index),
-        )
-        for index, name in enumerate(truth.names)
+def _worst(rates: Rates, pairs: Pairs) -> tuple[Figure | None, Figure | None]:
+    """The largest gap and the smallest ratio, over those of the pairs that have rates."""
+    gaps, ratios, confidence = [], [], _each_of(len(rates.values))
+    for values, sizes in zip(rates.values, rates.sizes, strict=True):
+        known = (sizes[pairs[0]] > 0) & (sizes[pairs[1]] > 0)
+        if not known.any():
+            return None, None
+        high, low = pairs[0][known], pairs[1][known]
+        arguments = values * sizes, sizes, confidence, (high, low)
+        gaps.append((max((values[high] - values[low]).max(), 0.0), *gap_interval(*arguments)))
+        if (some := values[high] > 0).any():
+            least = min((values[low][some] / values[high][some]).min(), 1.0)
+            ratios.append((least, *ratio_interval(*arguments)))
+    ratio = Figure(*np.min(ratios, axis=0).tolist()) if len(ratios) == len(gaps) else None
+    return Figure(*np.max(gaps, axis=0).tolist()), ratio
+
+
+def _attribute(counts: Counts, rates: Rates, index: int) -> Attribute:
+    comparisons = counts.comparisons
+    reference = comparisons.references[index]
+    return Attribute(
+        counts.attributes[index],
+        None if reference is None else counts.names[reference],
+        *_worst(rates, comparisons.pairs_among(comparisons.attributes == index)),
     )
 
 
-def _gap(compared: list[_Rates], among: np.ndarray) -> Figure | None:
-    gaps = []
-    for rates in compared:
-        known = among & (rates.trials > 0)
-        if known.sum() < 2:
-            return None
-        values, trials = rates.values[known], rates.trials[known]
-        gaps.append((np.ptp(values), *gap_interval(values * trials, trials, CONFIDENCE)))
-    return Figure(*np.max(gaps, axis=0).tolist())
+def _groups(counts: Counts, rates: Rates, tiny: Mask) -> tuple[GroupFigures, ...]:
+    comparisons, rows = counts.comparisons, counts.by_group()
+    favorable, selected = _of_labels(counts, FAVORABLE), _figures(counts.rates())
+    missed = _figures(counts.share(~SELECTED, LABELLED, "equal_opportunity"))
+    wrong = _figures(counts.rates("predictive_equality"))
+    groups = []
+    for index, attribute in enumerate(comparisons.attributes):
+        reference = comparisons.references[attribute]
+        compared = reference is not None and reference != index
+        gap, ratio = against(rates, reference or 0, index) if compared else (None, None)
+        groups.append(
+            GroupFigures(
+                name=counts.names[index],
+                rows=int(rows[index]),
+                tiny=bool(tiny[index]),
+                label_rate=favorable[index],
+                selection_rate=selected[index],
+                false_negative_rate=missed[index],
+                false_positive_rate=wrong[index],
+                attribute=counts.attributes[attribute],
+                is_reference=reference == index,
+                ratio=ratio,
+                gap=gap,
+            )
+        )
+    return tuple(groups)
 
 
-def _ratio(compared: list[_Rates]) -> Figure | None:
-    ratios = []
-    for rates in compared:
-        known = rates.trials > 0
-        values, trials = rates.values[known], rates.trials[known]
-        if len(values) < 2 or values.max() == 0:
-            return None
-        interval = ratio_interval(values * trials, trials, CONFIDENCE)
-        ratios.append((values.min() / values.max(), *interval))
-    return Figure(*np.min(ratios, axis=0).tolist())
+def _figures(rates: Rates, noise: float = 0.0) -> list[Figure | None]:
+    """Each group's one rate. `noise` is removed from a share that is itself of noisy labels."""
+    [values], [sizes] = rates.values, rates.sizes
+    seen = np.c_[values, *rate_interval(values * sizes, sizes, CONFIDENCE)]
+    true = _without(noise, seen).tolist()
+    return [Figure(*ends) if size > 0 else None for ends, size in zip(true, sizes, strict=True)]
 
 
-def _accuracy(pooled: np.ndarray, truth: Counts) -> Figure:
-    labels, decisions, weights = _cells(pooled, truth)
-    value = float(accuracy_score(labels, decisions, sample_weight=weights))
-    bounds = _denoised(np.trace(pooled), pooled.sum(), truth.noise)
-    assert bounds is not None
-    return Figure(value, min(bounds.low, value), max(bounds.high, value))
+def _without(noise: float, seen: Floats) -> Floats:
+    return denoise(np.stack([1 - seen, seen], axis=-1), noise)[..., 1].clip(0, 1)
 
 
-def _balanced_accuracy(pooled: np.ndarray, truth: Counts) -> Figure | None:
-    labels, decisions, weights = _cells(pooled, truth)
-    trials = [float(_trials(pooled, truth, label)) for label in (0, 1)]
-    if min(trials) <= 0:
+def _of_labels(counts: Counts, hits: Mask) -> list[Figure | None]:
+    return _figures(counts.share(hits, LABELLED), counts.noise)
+
+
+def _balanced_accuracy(whole: Counts) -> Figure | None:
+    [found] = _figures(whole.rates("equal_opportunity"))
+    [spared] = _figures(whole.share(~SELECTED, LABELLED, "predictive_equality"))
+    if not (found and spared):
         return None
-    sides = (
-        _rate(1 - false_positive_rate(labels, decisions, sample_weight=weights), trials[0]),
-        _rate(true_positive_rate(labels, decisions, sample_weight=weights), trials[1]),
-    )
-    value = (sides[0].value + sides[1].value) / 2
-    # Two independent margins add in quadrature (Newcombe's method).
-    below = hypot(*(side.value - side.low for side in sides)) / 2
-    above = hypot(*(side.high - side.value for side in sides)) / 2
+    # Independent margins add in quadrature (Newcombe's method); those of noisy labels, or of
+    # people who have both labels, may go together.
+    add = hypot if whole.people is None and not whole.noise else lambda one, other: one + other
+    value = (found.value + spared.value) / 2
+    below = add(found.value - found.low, spared.value - spared.low) / 2
+    above = add(found.high - found.value, spared.high - spared.value) / 2
     return Figure(value, value - below, value + above)
 
 
-def _f1(pooled: np.ndarray, truth: Counts) -> Figure | None:
-    labels, decisions, weights = _cells(pooled, truth)
-    involved = weights[1:].sum()
-    if involved == 0:
+def _f1(whole: Counts) -> Figure | None:
+    """F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a share of rows."""
+    (_, missed), (wrong, found) = denoise(whole.cells[0].T, whole.noise).clip(0)
+    if (involved := missed + wrong + found) == 0:
         return None
-    value = float(f1_score(labels, decisions, sample_weight=weights))
-    # F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a binomial share.
-    worth = share(_trials(pooled, truth, 1), weights[2:].sum()) if truth.noise else 1.0
-    overlap = _rate(value / (2 - value), max(involved * worth, 1.0))
-    return Figure(value, 2 * overlap.low / (1 + overlap.low), 2 * overlap.high / (1 + overlap.high))
-
-
-def _rate(value: float, trials: float) -> Figure:
-    low, high = rate_interval(value * trials, trials, CONFIDENCE)
-    return Figure(float(value), float(low), float(high))
-
-
-def _denoised(successes: int, trials: int, noise: float) -> Figure | None:
-    if not trials:
-        return None
-    seen = np.array([successes / trials, *rate_interval(successes, trials, CONFIDENCE)])
-    return Figure(*np.clip((seen - noise) / (1 - 2 * noise), 0, 1).tolist())
+    size = whole.share(CORRECT, LABELLED & (FAVORABLE | SELECTED)).sizes.item()
+    if whole.noise:
+        noisy, clean = (
+            replace(whole, noise=n).rates("equal_opportunity") for n in (whole.noise, 0)
+        )
+        size = max(size * share(noisy.sizes, clean.sizes).item(), 1.0)
+    overlap = np.r_[found / involved, *rate_interval(found / involved * size, size, CONFIDENCE)]
+    return Figure(*(2 * overlap / (1 + overlap)).tolist())

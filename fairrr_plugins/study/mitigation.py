@@ -2,30 +2,41 @@
 
 from typing import Any
 
-import numpy as np
-
+from fairrr_plugins.core.arrays import Ints
 from fairrr_plugins.fairlearn import FairRRClassifier
-from fairrr_plugins.study.models import estimator_options
-from fairrr_plugins.study.sample import Rows, secret_of
+from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.sample import secret_of
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.watch import Callback, learner_errors
 
 
-def make_mitigator(learner: Any, settings: Settings, callback: Callback | None) -> FairRRClassifier:
-    """Return the unfitted classifier."""
-    return FairRRClassifier(
+def make_mitigator(
+    learner: Any, settings: Settings, callback: Callback | None, rows: Rows | None = None
+) -> FairRRClassifier:
+    """Return the unfitted classifier, for `rows.fit_arguments`."""
+    model = FairRRClassifier(
         learner,
-        **estimator_options(settings),
+        **settings.estimator_options(),
         confidence=settings.confidence,
         privacy_random_state=secret_of(settings),
+        # The figures count people, so a weight among the fit parameters is the learner's alone.
+        weighted_rates=False,
         callback=callback,
+    )
+    if rows is None:
+        return model
+    return model.set_params(
+        reference=rows.reference, pos_label=rows.classes[1], privacy_random_state=rows.secret
     )
 
 
 def fit_mitigator(
-    learner: Any, sample: Rows, rows: np.ndarray, settings: Settings, callback: Callback | None
+    learner: Any, rows: Rows, positions: Ints, settings: Settings, callback: Callback | None
 ) -> FairRRClassifier:
-    """Return the classifier, fitted on `rows`."""
-    model = make_mitigator(learner, settings, callback)
+    """Return the classifier, fitted on some of the rows."""
+    model = make_mitigator(learner, settings, callback, rows)
     with learner_errors(settings.model):
-        return model.fit(**sample.fit_arguments(rows))
+        model.fit(**rows.fit_arguments(positions))
+    # A result hands the model on, and a callback may not pickle.
+    model.callback = None
+    return model

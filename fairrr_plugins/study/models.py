@@ -1,4 +1,4 @@
-"""The learner that the settings name, and FairRR's options for it."""
+"""The learner that the settings name or hold."""
 
 import importlib
 import sys
@@ -9,12 +9,8 @@ from sklearn.base import clone
 
 from fairrr_plugins.estimator.fitting import seeded_clone
 from fairrr_plugins.estimator.learners import LEARNERS
-from fairrr_plugins.study.settings import MODELS, Settings
-
-_OPTIONS = (
-    *("delta", "min_ratio", "t", "strategy", "search", "cv", "threshold", "selection_rate"),
-    *("missing_group", "label_epsilon"),
-)
+from fairrr_plugins.options import MODELS
+from fairrr_plugins.study.settings import Settings
 
 
 def make_learner(model: str, seed: int | None = None) -> Any:
@@ -33,6 +29,16 @@ def make_learner(model: str, seed: int | None = None) -> Any:
     RandomForestClassifier(random_state=3)
     """
     return seeded_clone(_load(model), seed)
+
+
+def learner_of(settings: Settings) -> Any:
+    """A new, unfitted learner for the settings. The user's own estimator is never touched."""
+    own = settings.objects.model
+    return (
+        make_learner(settings.model, settings.seed)
+        if own is None
+        else seeded_clone(own, settings.seed)
+    )
 
 
 def _load(model: str) -> Any:
@@ -73,14 +79,4 @@ def learner_title(model: str) -> str:
 
 
 def estimator_options(settings: Settings) -> dict[str, Any]:
-    """Return the keyword options of `FairRR` that the settings change from their defaults.
-
-    `confidence` and the privacy secret are left to the caller.
-    """
-    defaults = Settings()
-    changed = [name for name in _OPTIONS if getattr(settings, name) != getattr(defaults, name)]
-    return {
-        "constraints": settings.metric,
-        **{name: getattr(settings, name) for name in changed},
-        "random_state": settings.seed,
-    }
+    return settings.estimator_options()

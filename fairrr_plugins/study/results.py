@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from fairrr_plugins.options import spell
 from fairrr_plugins.report.views import Presented
+from fairrr_plugins.study import steps
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from os import PathLike
+    from pathlib import Path
+
     import pandas as pd
 
     from fairrr_plugins.audit import AuditChange
     from fairrr_plugins.core.certificate import Certificate
+    from fairrr_plugins.data.prepare.screening import Suspect
+    from fairrr_plugins.estimator.curve import Point
     from fairrr_plugins.estimator.design import Design
-    from fairrr_plugins.study.sample import Rows
+    from fairrr_plugins.study.rows import Rows
     from fairrr_plugins.study.settings import Settings
 
 Status = Literal["holds", "within noise", "too few rows", "misses", "no target"]
@@ -30,6 +39,21 @@ class Figure:
     value: float
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class Stat:
+    """A mean over seeds, with its standard deviation if there are several."""
+
+    mean: float
+    sd: float | None
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> Stat | None:
+        """The mean and the deviation of some values, or None if there are none."""
+        if not values:
+            return None
+        return cls(fmean(values), stdev(values) if len(values) > 1 else None)
 
 
 @dataclass(frozen=True)
@@ -81,8 +105,10 @@ class Figures:
     disparity, ratio : Figure or None
         The largest rate of the metric minus the smallest, and the smallest over the largest.
         With a reference, the worst shortfall below it; with separate attributes, the worst one's.
-    large_group_disparity : Figure or None
-        The gap without the tiny groups, when there are some and two others remain.
+    large_group_disparity, large_group_ratio : Figure or None
+        The same without the tiny groups, when there are some and two others remain.
+    accuracy : Figure or None
+        None when no row has an outcome.
     auc : Figure or None
         None without scores.
     calibration_error : Figure or None
@@ -92,7 +118,7 @@ class Figures:
     disparity: Figure | None
     ratio: Figure | None
     large_group_disparity: Figure | None
-    accuracy: Figure
+    accuracy: Figure | None
     balanced_accuracy: Figure | None
     f1: Figure | None
     auc: Figure | None
@@ -100,6 +126,7 @@ class Figures:
     selection_rate: Figure
     groups: tuple[GroupFigures, ...]
     reliability: tuple[Bin, ...]
+    large_group_ratio: Figure | None = None
     attributes: tuple[Attribute, ...] = ()
 
 
@@ -159,9 +186,13 @@ class Verdict:
         """Whether the status is at least as good as "holds" or "within-noise"."""
         passing = {"holds": ("holds",), "within-noise": ("holds", "within noise")}
         if requirement not in passing:
-            raise ValueError(f"--require must be holds or within-noise; got {requirement!r}.")
+            raise ValueError(
+                f"{spell('require')} must be holds or within-noise; got {requirement!r}."
+            )
         if self.status == "no target":
-            raise ValueError("--require needs a target: set --delta or --min-ratio.")
+            raise ValueError(
+                f"{spell('require')} needs a target: {spell('delta')} or {spell('min_ratio')}."
+            )
         return self.status in passing[requirement]
 
 
@@ -222,8 +253,70 @@ class Exported:
     warnings: tuple[str, ...]
 
 
+class Evidence(Presented):
+    """A result that can be handed on. A pickle of one never holds the privacy secret."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        settings = replace(state["settings"], privacy_random_state=None)
+        if settings.private:
+            # The rows hold the true labels, and so may whatever the user passed.
+            objects = settings.objects
+            frames = (
+                None if frame is None else frame.head(0) for frame in (objects.data, objects.test)
+            )
+            settings = replace(settings, objects=type(objects)(*frames, objects.model))
+            state |= dict.fromkeys(state.keys() & {"sample"})
+        return {**state, "settings": settings}
+
+
 @dataclass(frozen=True)
-class Result(Presented):
+class GroupRate:
+    """One group's share of favourable outcomes, among its `rows` that have an outcome."""
+
+    name: str
+    attribute: str
+    rows: int
+    unlabelled: int
+    rate: Figure | None
+    ratio: Figure | None
+    is_reference: bool
+    tiny: bool
+
+
+@dataclass(frozen=True)
+class Facts(Evidence):
+    """What a table shows before any model. Under label privacy, its labels are the noisy ones.
+
+    Each group's ratio is to the reference; if none was chosen, to the highest firm rate.
+    """
+
+    kind: ClassVar[Literal["facts"]] = "facts"
+
+    settings: Settings = field(repr=False)
+    label: str
+    favorable: tuple[str, ...]
+    rows: int
+    ungrouped: int
+    groups: tuple[GroupRate, ...]
+    disparity: Figure | None
+    ratio: Figure | None
+    notes: tuple[str, ...]
+    suspects: tuple[Suspect, ...] = field(repr=False)
+
+    @property
+    def preset(self) -> steps.Step:
+        """The usual target that suits this table best."""
+        return steps.preset_for(self)
+
+    @property
+    def next_steps(self) -> tuple[steps.Step, ...]:
+        """What to settle before a first run."""
+        return steps.after_facts(self)
+
+
+@dataclass(frozen=True)
+class Result(Evidence):
     """One experiment: the same learner with and without FairRR, on held-out rows.
 
     Attributes
@@ -274,6 +367,7 @@ class Result(Presented):
     measured_on: Measured = "held-out rows"
     changes: tuple[Change, ...] = ()
     unchanged: str = ""
+    facts: Facts | None = None
     certificate: Certificate | None = None
     audit: AuditChange | None = None
     exported: Exported | None = None
@@ -286,7 +380,10 @@ class Result(Presented):
     def rows(self) -> Rows:
         """`sample`, for what cannot be done without the rows."""
         if self.sample is None:
-            raise ValueError("A run on a folder keeps counts only, and this needs its rows.")
+            raise ValueError(
+                "This needs the rows, which neither a run on a folder nor a pickled private run "
+                "keeps. Run it again on a file."
+            )
         return self.sample
 
     @property
@@ -307,7 +404,9 @@ class Result(Presented):
     @property
     def flip_share(self) -> float:
         """The share of the training labels that were flipped; in a folder, of all labels."""
-        return self.flip_count / (self.train_rows if self.sample else self.design.rows)
+        return self.flip_count / (
+            self.train_rows if self.measured_on != "all rows" else self.design.rows
+        )
 
     @property
     def auc_cost(self) -> float | None:
@@ -320,13 +419,45 @@ class Result(Presented):
         """Whether the search converged and the certificate, if one was asked for, was given."""
         return self.search.converged and (self.certificate is None or self.certificate.certified)
 
+    @property
+    def next_steps(self) -> tuple[steps.Step, ...]:
+        """Changes of the settings that may give a better result or firmer evidence."""
+        return steps.after_run(self)
+
+    def write_report(self, path: str | PathLike[str], **options: Any) -> Path:
+        """Write the report as one HTML file.
+
+        `options` are `title`, `author`, and a run's `curve`, `spread` and `comparison`.
+        """
+        from fairrr_plugins.report.html import page
+        from fairrr_plugins.study.exports import write_text
+
+        return write_text(self, path, page(self, **options))
+
+    def write_table(self, path: str | PathLike[str], *, mark: bool = False) -> Result:
+        """Fit these settings on every row, and write the relabelled table.
+
+        The result comes back with `exported` set, so that its report gives the table's hash.
+        `mark` adds a column that says which labels were flipped.
+        """
+        from fairrr_plugins.study.exports import write_exports
+
+        return write_exports(self, table=path, mark=mark)
+
+    def write_python(self, path: str | PathLike[str], toolkit: str = "fairlearn") -> Path:
+        """Write the script that repeats this run with "fairlearn" or "aif360"."""
+        from fairrr_plugins.report.reproduce import python
+        from fairrr_plugins.study.exports import write_text
+
+        return write_text(self, path, python(self, toolkit))
+
     def flipped_rows(self, limit: int | None = None) -> pd.DataFrame:
         """Return the flipped rows: number (from 1), group, old and new label, then the features."""
         return self.rows.describe_flips(self.flipped[:limit])
 
 
 @dataclass(frozen=True)
-class Check(Presented):
+class Check(Evidence):
     """The evidence for decisions that the user already has, on all rows of the table.
 
     `prediction` says in words how the column was read, and `arguments` as options and values.
@@ -341,25 +472,31 @@ class Check(Presented):
     verdict: Verdict
     figures: Figures
     constant: Figures
-    label_gap: Figure
+    label_gap: Figure | None
     audit: AuditChange | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    decisions: bytes = field(repr=False)
     sample: Rows = field(repr=False, compare=False)
 
+    @property
+    def next_steps(self) -> tuple[steps.Step, ...]:
+        """Changes of the settings that may give firmer evidence."""
+        return steps.after_check(self)
+
+    def write_report(self, path: str | PathLike[str], **options: Any) -> Path:
+        """Write the report as one HTML file.
+
+        `options` are `title`, `author`, and a run's `curve`, `spread` and `comparison`.
+        """
+        from fairrr_plugins.report.html import page
+        from fairrr_plugins.study.exports import write_text
+
+        return write_text(self, path, page(self, **options))
+
 
 @dataclass(frozen=True)
-class Point:
-    """What one δ gives."""
-
-    delta: float
-    disparity: float
-    accuracy: float
-    flip_share: float
-
-
-@dataclass(frozen=True)
-class Curve(Presented):
+class Curve(Evidence):
     """Accuracy and flips against δ.
 
     Attributes
@@ -382,12 +519,12 @@ class Curve(Presented):
         low = max(self.estimated, key=lambda p: (p.delta <= delta, -abs(p.delta - delta)))
         high = max(self.estimated, key=lambda p: (p.delta >= delta, -abs(p.delta - delta)))
         part = (delta - low.delta) / (high.delta - low.delta) if high.delta > low.delta else 0.0
-        return Point(
-            delta,
-            low.disparity + part * (high.disparity - low.disparity),
-            low.accuracy + part * (high.accuracy - low.accuracy),
-            low.flip_share + part * (high.flip_share - low.flip_share),
-        )
+        between = {
+            name: start + part * (getattr(high, name) - start)
+            for name, start in vars(low).items()
+            if start is not None
+        }
+        return replace(low, **between | {"delta": delta})
 
 
 @dataclass(frozen=True)
@@ -397,6 +534,18 @@ class Spread(Presented):
     kind: ClassVar[Literal["spread"]] = "spread"
 
     results: tuple[Result, ...]
+
+    @property
+    def means(self) -> dict[str, tuple[Stat | None, Stat | None]]:
+        """Each overall figure over the seeds, before and after, and the share flipped."""
+
+        def over_seeds(stage: str, name: str) -> Stat | None:
+            figures = (getattr(getattr(result, stage), name) for result in self.results)
+            return Stat.of([figure.value for figure in figures if figure])
+
+        names = [k for k, v in vars(self.results[0].after).items() if not isinstance(v, tuple)]
+        means = {name: (over_seeds("before", name), over_seeds("after", name)) for name in names}
+        return {**means, "flip_share": (None, Stat.of([r.flip_share for r in self.results]))}
 
 
 @dataclass(frozen=True)

@@ -1,220 +1,303 @@
-"""From settings to rows: the table, its labels and groups, and the held-out split."""
+"""From settings to rows: the table, its labels and groups, and any privacy noise."""
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from importlib.metadata import version
-from platform import python_version
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import train_test_split
 
+from fairrr_plugins.core.arrays import Ints
 from fairrr_plugins.data.names import find_column
 from fairrr_plugins.data.prepare.choosing import resolve_choice
-from fairrr_plugins.data.prepare.dataset import Dataset, prepare
+from fairrr_plugins.data.prepare.dataset import Dataset, prepare, prepare_test
+from fairrr_plugins.data.prepare.dates import as_times
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.estimator.groups import encode_groups
+from fairrr_plugins.estimator.fit_params import check_params
+from fairrr_plugins.estimator.groups import MAX_GROUPS, encode_groups
 from fairrr_plugins.estimator.privacy import noise_rate, noisy_labels
+from fairrr_plugins.options import Choice, spell
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.figures import Truth
-from fairrr_plugins.study.results import Source
+from fairrr_plugins.study.counts import UNKNOWN, Truth
+from fairrr_plugins.study.results import Measured
+from fairrr_plugins.study.rows import Rows, versions  # noqa: F401
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.tables import load_table
+from fairrr_plugins.study.tables import load_table, load_test_table
 
-_PACKAGES = ("fairrr-plugins", "scikit-learn", "fairlearn", "aif360", "numpy", "pandas")
+#: The options that name a column which is no feature.
+_ROLES = ("key", "person", "time")
 
 # With no secret given, every study in this process still shares one draw of noise.
-_PROCESS_SECRET = secrets.token_hex(32)
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """A table's rows as a study sees them.
-
-    Under label privacy `dataset` and `truth` hold the noisy labels. `given`, the true ones, goes
-    only to FairRR, which draws the same noise from the same secret and `keys`.
-    """
-
-    table: Table = field(repr=False)
-    dataset: Dataset = field(repr=False)
-    truth: Truth = field(repr=False)
-    given: pd.Series = field(repr=False)
-    key_column: str | None
-    keys: np.ndarray | None = field(repr=False)
-    seed: int
-    test_size: float
-
-    @property
-    def X(self) -> pd.DataFrame:
-        return self.dataset.X
-
-    @property
-    def groups(self) -> pd.Series:
-        return self.dataset.sensitive_features
-
-    @property
-    def labels(self) -> np.ndarray:
-        """True where the label is favourable."""
-        return self.truth.labels
-
-    @property
-    def train(self) -> np.ndarray:
-        return self._split[0]
-
-    @property
-    def test(self) -> np.ndarray:
-        return self._split[1]
-
-    @cached_property
-    def _split(self) -> list[np.ndarray]:
-        # The exported Python repeats these lines: change both together.
-        cells = 2 * (self.groups.factorize()[0] + 1) + self.labels
-        sizes = np.bincount(cells)
-        strata = np.where(sizes[cells] > 1, cells, sizes.argmax())
-        try:
-            return train_test_split(
-                np.arange(len(cells)),
-                test_size=self.test_size,
-                stratify=strata,
-                random_state=self.seed,
-            )
-        except ValueError as error:
-            raise ValueError(
-                f"{len(cells):,} rows are too few to hold out {self.test_size * 100:g}% of them "
-                f"with every group and label on both sides ({np.count_nonzero(sizes)} kinds). "
-                "Use more rows, fewer groups or another --test-size."
-            ) from error
-
-    def truth_of(self, rows: np.ndarray) -> Truth:
-        """The labels and groups of some rows."""
-        return replace(self.truth, labels=self.labels[rows], codes=self.truth.codes[rows])
-
-    def fit_arguments(self, rows: np.ndarray) -> dict[str, Any]:
-        """What FairRR's `fit` takes for some rows."""
-        return {
-            "X": self.X.iloc[rows],
-            "y": self.given.iloc[rows],
-            "sensitive_features": self.groups.iloc[rows],
-            "key": None if self.keys is None else self.keys[rows],
-        }
-
-    def source(self, *, learner: bool = True) -> Source:
-        """What any figure from these rows holds for. With no `learner`, none is spoken of."""
-        description = self.dataset.description
-        return Source(
-            name=self.dataset.name,
-            sha256=None if self.truth.noise else self.dataset.sha256,
-            description=description if learner else description.partition(" The learner sees")[0],
-            rows=len(self.labels),
-            features=tuple((self.X if learner else self._own_columns).columns),
-            versions=versions(),
-            label=self.dataset.coding.label,
-            favorable=self.dataset.coding.favorable,
-            sensitive=self.dataset.coding.sensitive,
-        )
-
-    def describe_flips(self, rows: Sequence[int]) -> pd.DataFrame:
-        """Some rows with their number, group, and label before and after a flip."""
-        at = list(rows)
-        values = np.array([self.dataset.unfavorable_label, self.dataset.favorable_label], object)
-        front = pd.DataFrame(
-            {
-                "Row": self.dataset.rows[at] + 1,
-                "Group": self.groups.iloc[at].to_numpy(),
-                "Old label": values[self.labels[at].astype(int)],
-                "New label": values[1 - self.labels[at]],
-            }
-        )
-        return pd.concat([front, self._own_columns.iloc[at].reset_index(drop=True)], axis=1)
-
-    @property
-    def _own_columns(self) -> pd.DataFrame:
-        """The features that the user's table has, without the added group."""
-        return self.X.loc[:, self.X.columns.isin(self.table.frame.columns)]
+_process = {"secret": secrets.token_hex(32)}
 
 
 Sample = Rows
 
 
-def versions() -> tuple[tuple[str, str], ...]:
-    """The versions of Python and of the packages that decide the figures."""
-    return (("python", python_version()), *((name, version(name)) for name in _PACKAGES))
+def use_process_secret(secret: str) -> None:
+    """Set the secret that stands in when none is given, so that several processes share one."""
+    _process["secret"] = secret
 
 
-def secret_of(settings: Settings) -> str | None:
+def secret_of(settings: Settings, table: Table | None = None) -> str | None:
     """The secret behind the label noise, or None without label privacy."""
     if not settings.private:
         return None
-    given = settings.privacy_random_state
-    return _PROCESS_SECRET if given is None else given
+    if settings.privacy_random_state is not None:
+        return settings.privacy_random_state
+    # Two tables, or two label columns, must not share their noise.
+    label = settings.choice.label or (table and table.choice.label) or ""
+    return f"{_process['secret']} {table.sha256 if table else settings.data} {label.casefold()}"
 
 
-def load_sample(settings: Settings, cache: Cache | None = None) -> Rows:
-    """Read and prepare the rows. With a cache, equal settings give the very same object."""
+def split(settings: Any, **changes: Any) -> Rows:
+    """Read and split a table exactly as `run` does, in order to fit and measure by hand.
+
+    Parameters
+    ----------
+    settings, **changes
+        As in `run`.
+
+    Returns
+    -------
+    Rows
+
+    Examples
+    --------
+    >>> from fairrr_plugins.study import make_learner
+    >>> rows = split("synthetic")
+    >>> model = make_learner("logistic").fit(rows.X.iloc[rows.train], rows.y.iloc[rows.train])
+    >>> rows.evaluate(model).disparity.low > 0.1
+    True
+    """
+    return load_sample(Settings.of(settings, **changes))
+
+
+def load_sample(settings: Settings, cache: Cache | None = None, checked: str | None = None) -> Rows:
+    """Read and prepare the rows. With a cache, equal settings give equal rows.
+
+    With `checked`, a column of decisions, every row is measured and none needs an outcome.
+    """
     cache = cache or Cache()
-    table = load_table(settings, cache)
-    inputs = (table, settings.choice, settings.key, settings.missing_group)
-    privacy = (settings.label_epsilon, secret_of(settings))
-    rows = cache.get("rows", (inputs, privacy), lambda: _prepare(table, settings))
-    seed, size = settings.seed, settings.test_size
-    return cache.get("sample", (rows, seed, size), lambda: replace(rows, seed=seed, test_size=size))
+    tables = load_table(settings, cache), None if checked else load_test_table(settings, cache)
+    columns = (settings.choice, checked, *(getattr(settings, role) for role in _ROLES))
+    groups = (settings.missing_rule, settings.reference, settings.combine)
+    inputs = (tables, columns, groups, settings.label_epsilon, secret_of(settings))
+    kind, objects = "checked rows" if checked else "rows", settings.objects or None
+    rows = cache.get(kind, (inputs, objects), lambda: _prepare(*tables, settings, checked))
+    chosen: Any = {name: getattr(settings, name) for name in ("seed", "test_size", "metric")}
+    return cache.get(f"split {kind}", (rows, chosen), lambda: replace(rows, **chosen))
 
 
-def _prepare(table: Table, settings: Settings) -> Rows:
-    choice = settings.choice
-    key = settings.key and find_column(settings.key, table.frame.columns, "--key")
-    if key and key == resolve_choice(choice, table.frame.columns, table.choice).label:
-        raise ValueError(f"--key must be a column that names each row, not the label {key!r}.")
-    dataset = prepare(table, replace(choice, drop=(*choice.drop, key)) if key else choice)
-    if settings.missing_group == "error":
-        refuse_missing_groups(
-            dataset,
-            "Pass --missing-group ignore to train on them without flipping or measuring them, "
-            "or --missing-group group to make them a group of their own.",
-        )
-    groups = encode_groups(
-        dataset.X, dataset.sensitive_features, missing_group=settings.missing_group
-    )
-    given, keys, noise = dataset.y, row_keys(table, dataset, key), 0.0
-    if settings.label_epsilon is not None:
+def _prepare(table: Table, later: Table | None, settings: Settings, checked: str | None) -> Rows:
+    whole, secret = checked is not None, secret_of(settings, table)
+    if checked is not None:
+        table, settings = _without(checked, table, settings)
+    roles = _roles(table, settings, whole)
+    choice = replace(settings.choice, drop=(*settings.choice.drop, *roles.values()))
+    dataset = prepare(table, choice, combine=settings.combine, keep_unlabelled=whole)
+    given, keys = dataset.y, row_keys(table, dataset, roles.get("key"))
+    if settings.private and dataset.coding.label:
         # Keyed by the row of the whole table, a row keeps its noise in every split and export.
-        keys = dataset.rows if keys is None else keys
-        noisy = noisy_labels(given, settings.label_epsilon, secret_of(settings), key=keys)
-        dataset, noise = with_noise(table, dataset, noisy), noise_rate(settings.label_epsilon)
-    truth = Truth(dataset.y.to_numpy(bool), groups.codes, groups.texts, noise)
-    return Rows(table, dataset, truth, given, key or None, keys, settings.seed, settings.test_size)
+        keys = dataset.rows[given.notna()] if keys is None else keys
+        dataset = _with_noise(
+            table, dataset, _noisy(given, keys, settings, secret), settings, whole
+        )
+    dataset = _with_categories(dataset, settings)
+    source, measured = (
+        (table, dataset) if later is None else (later, _test(later, dataset, settings, secret))
+    )
+    parts = [(table, dataset)] * (later is not None) + [(source, measured)]
+    parts += [(source, measured.unlabelled)] if measured.unlabelled else []
+    if settings.missing_rule == "error":
+        for _, part in parts:
+            refuse_missing_groups(part, _missing_remedy())
+    datasets, reference = (
+        tuple(part for _, part in parts),
+        dataset.find_reference(settings.reference),
+    )
+    people, times = (_cells(parts, roles, role) for role in ("person", "time"))
+    check_params(settings.objects.fit_params, len(table.frame))
+    return Rows(
+        *(table, dataset, _measured_on(settings, whole), settings.seed, settings.test_size),
+        parts=datasets,
+        truth=_truth(datasets, settings, reference, None if people is None else _people(people)),
+        times=None if times is None else as_times(times, spell("time")),
+        given=given,
+        keys=keys,
+        key_column=roles.get("key"),
+        secret=secret,
+        reference=reference,
+        classes=(0, 1) if whole else _classes(table, dataset, settings),
+        fit_params=settings.objects.fit_params,
+        later=later,
+    )
+
+
+def _without(decisions: str, table: Table, settings: Settings) -> tuple[Table, Settings]:
+    """The decisions are no feature. Nor are they their own outcome, if they were the label."""
+
+    def unlabelled(choice: Choice) -> Choice:
+        label = choice.label and find_column(choice.label, table.frame.columns, spell("label"))
+        return replace(choice, label=None, favorable=()) if label == decisions else choice
+
+    choice = replace(unlabelled(settings.choice), drop=(*settings.choice.drop, decisions))
+    if not settings.choice.label and unlabelled(table.choice).label is None:
+        choice = replace(choice, favorable=())
+    return replace(table, choice=unlabelled(table.choice)), replace(settings, choice=choice)
+
+
+def _roles(table: Table, settings: Settings, whole: bool) -> dict[str, str]:
+    columns = table.frame.columns
+    label = resolve_choice(settings.choice, columns, table.choice, need_label=not whole).label
+    roles = {}
+    for role in _ROLES:
+        if name := getattr(settings, role):
+            roles[role] = find_column(name, columns, spell(role))
+            if roles[role] == label:
+                raise ValueError(f"{spell(role)} must be another column than the label {label!r}.")
+    return roles
+
+
+def _measured_on(settings: Settings, whole: bool) -> Measured:
+    if whole:
+        return "all rows"
+    return "test rows" if settings.test else "latest rows" if settings.time else "held-out rows"
+
+
+def _test(later: Table, dataset: Dataset, settings: Settings, secret: str | None) -> Dataset:
+    measured = prepare_test(later, dataset)
+    if settings.private:
+        if not settings.key:
+            raise ValueError(
+                f"{spell('test')} with {spell('label_epsilon')} needs {spell('key')}: by position, "
+                "the two tables would share their noise, and one would give away the other."
+            )
+        keys = row_keys(later, measured, settings.key)
+        measured = replace(measured, y=_noisy(measured.y, keys, settings, secret))
+    return _with_categories(measured, settings)
+
+
+def _with_categories(dataset: Dataset, settings: Settings) -> Dataset:
+    """The user's own estimator gets a frame's categories as categories, as it would from them."""
+    frame, X = settings.objects.data, dataset.X
+    if settings.objects.model is None or not isinstance(frame, pd.DataFrame):
+        return dataset
+    kinds = {
+        name: kind
+        for name, kind in frame.dtypes.items()
+        if isinstance(kind, pd.CategoricalDtype) and name in X and X[name].dtype != "category"
+    }
+    for name, kind in kinds.items():
+        others = X[name][~X[name].isin(kind.categories)].dropna().unique()
+        kinds[name] = pd.CategoricalDtype([*kind.categories, *others], kind.ordered)
+    rest = dataset.unlabelled and _with_categories(dataset.unlabelled, settings)
+    return replace(dataset, X=X.astype(kinds), unlabelled=rest)
+
+
+def _classes(table: Table, dataset: Dataset, settings: Settings) -> tuple[Any, Any]:
+    """The table's own two labels for the user's estimator, whose class weights or `eval_set`
+    would be turned upside down by ours. Else 0 and 1."""
+    coding, objects = dataset.coding, settings.objects
+    if (objects.model is None and not objects.fit_params) or coding.favorable[
+        1:
+    ] + coding.unfavorable[1:]:
+        return 0, 1
+    favorable, unfavorable = coding.assignments(table.frame[coding.label], np.array([1, 0]))
+    return unfavorable.value, favorable.value
+
+
+def _truth(
+    parts: Sequence[Dataset], settings: Settings, reference: Any, people: Ints | None
+) -> Truth:
+    labels = pd.concat([part.y for part in parts]).fillna(UNKNOWN).to_numpy(np.int8)
+    names = pd.concat([part.attributes for part in parts], ignore_index=True)
+    rule = "group" if settings.missing_rule == "group" else "ignore"
+    groups = encode_groups(
+        names, names, missing_group=rule, reference=reference, combine=settings.combine
+    )
+    noise = 0.0 if settings.label_epsilon is None else noise_rate(settings.label_epsilon)
+    unpooled = []
+    if parts[0].unpooled is not None:
+        for attribute, column in pd.concat([pd.DataFrame(part.unpooled) for part in parts]).items():
+            largest = pd.Index(sorted(column.value_counts().index[:MAX_GROUPS]))
+            codes, own = largest.get_indexer(column), (str(attribute),)
+            unpooled.append(Truth(labels, codes, tuple(largest), noise, None, own, (), people))
+    compared = (groups.comparisons, groups.attributes, tuple(unpooled))
+    return Truth(labels, groups.codes, groups.compared, noise, *compared, people)
+
+
+def _cells(parts: Sequence[tuple[Table, Dataset]], roles: dict[str, str], role: str) -> Any:
+    """The column that has a role, for every part, or None if no column has it."""
+    if role not in roles:
+        return None
+    pieces = [_filled(table, part.rows, roles[role], role) for table, part in parts]
+    return pd.concat(pieces, ignore_index=True)
+
+
+def _filled(table: Table, rows: Ints, name: str, role: str) -> pd.Series:
+    name = find_column(name, table.frame.columns, spell(role))
+    column = (table.frame[name] if role == "time" else table.identifiers(name)).iloc[rows]
+    if column.hasnans:
+        raise ValueError(
+            f"{spell(role)} needs a value in every row, but {name!r} is empty in data row "
+            f"{column.isna().idxmax() + 1} of {table.name}."
+        )
+    return column
+
+
+def _people(column: pd.Series) -> Ints | None:
+    # As text, since two tables may have typed one person's number differently.
+    codes, people = column.astype(str).factorize()
+    return None if len(people) == len(codes) else codes
+
+
+def _missing_remedy() -> str:
+    return (
+        f"Set {spell('missing_group', 'ignore')} to train on them without flipping or measuring "
+        f"them, or {spell('missing_group', 'group')} to make them a group of their own."
+    )
 
 
 def refuse_missing_groups(dataset: Dataset, remedy: str) -> None:
-    """Name any rows without a group as the user's file counts them."""
-    if (missing := dataset.sensitive_features.isna().to_numpy()).any():
+    """Name any rows that have an outcome but no group, as the user's file counts them."""
+    needed = dataset.y.notna() | (not dataset.coding.label)
+    if (missing := (dataset.attributes.isna().all(axis=1) & needed).to_numpy()).any():
         raise ValueError(
             f"The group is missing in {missing.sum():,} of {len(missing):,} rows, first in data "
-            f"row {dataset.rows[missing][0] + 1}. {remedy}"
+            f"row {dataset.rows[missing][0] + 1} of {dataset.name}. {remedy}"
         )
 
 
 def row_keys(table: Table, dataset: Dataset, key: str | None) -> np.ndarray | None:
-    """The key of each row of `dataset`. All are checked, not only those that one fit gets."""
+    """The key of each row that has a label. All are checked, not only those that one fit gets."""
     if not key:
         return None
-    keys = table.frame[find_column(key, table.frame.columns, "--key")].iloc[dataset.rows]
-    for problem, rows in (("is empty", keys.isna()), ("repeats a value", keys.duplicated())):
-        if rows.any():
-            raise ValueError(
-                f"--key must have a value of its own in every row, but {keys.name!r} {problem} "
-                f"in data row {rows.idxmax() + 1}."
-            )
+    keys = _filled(table, dataset.rows[dataset.y.notna()], key, "key")
+    if (repeated := keys.duplicated()).any():
+        raise ValueError(
+            f"{spell('key')} must have a value of its own in every row, but {keys.name!r} repeats "
+            f"a value in data row {repeated.idxmax() + 1}. If it names a person who has several "
+            f"rows, give it as {spell('person')}."
+        )
     return keys.to_numpy()
 
 
-def with_noise(table: Table, dataset: Dataset, noisy: pd.Series) -> Dataset:
+def _noisy(labels: pd.Series, keys: Any, settings: Settings, secret: str | None) -> pd.Series:
+    assert settings.label_epsilon is not None
+    known = labels.dropna().astype(np.int64)
+    noisy = noisy_labels(known, settings.label_epsilon, secret, key=keys)
+    return noisy.reindex(labels.index)
+
+
+def _with_noise(
+    table: Table, dataset: Dataset, noisy: pd.Series, settings: Settings, whole: bool
+) -> Dataset:
     """`dataset` with noisy labels, and with nothing left in it that the true ones decided."""
     coding = dataset.coding.alphabetical()
-    spelt = np.where(noisy, coding.favorable[0], coding.unfavorable[0])
-    frame = table.frame.assign(**{coding.label: pd.Series(spelt, index=dataset.rows)})
+    spelt = noisy.map({1: coding.favorable[0], 0: coding.unfavorable[0]}).set_axis(dataset.rows)
+    noised = replace(table, frame=table.frame.assign(**{coding.label: spelt}))
     choice = replace(dataset.choice, favorable=coding.favorable[:1])
-    return replace(prepare(replace(table, frame=frame), choice), coding=coding)
+    again = prepare(noised, choice, combine=settings.combine, keep_unlabelled=whole)
+    return replace(again, coding=coding)

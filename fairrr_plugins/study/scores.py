@@ -1,55 +1,82 @@
 """Measuring the scores behind decisions: ranking and calibration."""
 
 import numpy as np
-from scipy.stats import norm, rankdata
-from sklearn.metrics import roc_auc_score
+from scipy.special import expit, logit, stdtrit
+from scipy.stats import rankdata
 
+from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.intervals import rate_interval
+from fairrr_plugins.core.sample import denoise
 from fairrr_plugins.study.results import CONFIDENCE, Bin, Figure
 
-_Z = float(norm.ppf(0.5 + CONFIDENCE / 2))
 _BINS = 10
 
 
-def auc(labels: np.ndarray, scores: np.ndarray, noise: float = 0.0) -> Figure | None:
+def auc(
+    labels: Mask, scores: Floats, noise: float = 0.0, people: Ints | None = None
+) -> Figure | None:
     """The area under the ROC curve with DeLong's interval, or None if a label has under 2 rows."""
-    seen = labels.mean()
-    true = (seen - noise) / (1 - 2 * noise)
+    seen, true = labels.mean(), _unbiased(labels, noise).mean()
     if min(labels.sum(), (~labels).sum()) < 2 or not 0 < true < 1:
         return None
-    ranks = rankdata(scores)
-    variance = 0.0
+    ranks, placements = rankdata(scores), np.empty(len(scores))
     for side in (labels, ~labels):
-        placements = (ranks[side] - rankdata(scores[side])) / (~side).sum()
-        variance += placements.var(ddof=1) / side.sum()
+        placements[side] = (ranks[side] - rankdata(scores[side])) / (~side).sum()
+    area = placements[labels].mean()
+    influence = np.where(
+        labels, (placements - area) / labels.sum(), (1 - placements - area) / (~labels).sum()
+    )
+    units = min(_units(people, side) for side in (labels, ~labels))
+    if 0 < area < 1:
+        # On the logit scale, since the area's noise is skewed near its ends.
+        margin = _margin(influence, people, units) / (area * (1 - area))
+        ends = expit(logit(area) + np.array([-margin, margin]))
+    else:
+        ends = np.array(rate_interval(area * units, units, CONFIDENCE))
     # Label noise shrinks the area's distance from ½ by this known factor.
     shrink = true * (1 - noise) / seen - true * noise / (1 - seen)
-    area = 0.5 + (roc_auc_score(labels, scores) - 0.5) / shrink
-    return _normal(area, np.sqrt(variance) / shrink)
+    return Figure(*(0.5 + (np.r_[area, ends] - 0.5) / shrink).clip(0, 1).tolist())
 
 
 def calibration(
-    labels: np.ndarray, probabilities: np.ndarray, noise: float = 0.0
+    labels: Mask, probabilities: Floats, noise: float = 0.0, people: Ints | None = None
 ) -> tuple[Figure, tuple[Bin, ...]]:
     """The expected calibration error over ten equal ranges of probability, and those ranges."""
     bins = np.clip((probabilities * _BINS).astype(int), 0, _BINS - 1)
-    unbiased = (labels - noise) / (1 - 2 * noise)
-    rows = np.bincount(bins, minlength=_BINS)
+    unbiased, rows = _unbiased(labels, noise), np.bincount(bins, minlength=_BINS)
     used = np.flatnonzero(rows)
     predicted, observed = (
         np.bincount(bins, values, _BINS)[used] / rows[used] for values in (probabilities, unbiased)
     )
     error = np.average(np.abs(observed - predicted), weights=rows[used])
-    deviation = np.std(unbiased - probabilities) / np.sqrt(len(labels))
+    residuals = (unbiased - probabilities) / len(labels)
+    squares = np.array([_squares(residuals * (bins == each), people) for each in used])
+    signs = np.sign(np.bincount(bins, residuals))[bins]
+    influence = signs * residuals - error / len(labels)
+    margin = _margin(influence, people, _units(people, bins >= 0))
     # Noise in a bin can only add to a small distance, so the lower end allows for it.
-    squares = np.bincount(bins, (unbiased - probabilities) ** 2)
-    inflation = np.sqrt(2 / np.pi * squares).sum() / len(labels)
-    figure = _normal(error, deviation)
+    inflation = np.sqrt(2 / np.pi * squares).sum()
+    ends = np.clip([error, error - margin - inflation, error + margin], 0, 1)
     shown = zip(rows[used].tolist(), predicted.tolist(), observed.clip(0, 1).tolist(), strict=True)
-    return (
-        Figure(figure.value, max(0.0, figure.low - float(inflation)), figure.high),
-        tuple(Bin(*values) for values in shown),
-    )
+    return Figure(*ends.tolist()), tuple(Bin(*values) for values in shown)
 
 
-def _normal(value: float, deviation: float) -> Figure:
-    return Figure(*np.clip([value, value - _Z * deviation, value + _Z * deviation], 0, 1).tolist())
+def _unbiased(labels: Mask, noise: float) -> Floats:
+    return denoise(np.eye(2), noise)[labels.astype(int), 1]
+
+
+def _units(people: Ints | None, rows: Mask) -> int:
+    """How many independent rows, or people, there are among some rows."""
+    return int(rows.sum()) if people is None else len(np.unique(people[rows]))
+
+
+def _squares(values: Floats, people: Ints | None) -> float:
+    own = values if people is None else np.bincount(people, values)
+    return float(own @ own)
+
+
+def _margin(influence: Floats, people: Ints | None, units: int) -> float:
+    """Half the interval of a figure, from what each row adds to its error."""
+    freedom = max(units - 1, 1)
+    variance = _squares(influence, people) * units / freedom
+    return float(stdtrit(freedom, 0.5 + CONFIDENCE / 2) * np.sqrt(variance))

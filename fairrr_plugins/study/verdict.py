@@ -1,135 +1,192 @@
-"""Saying plainly whether the target held, and what else a reviewer would object to."""
+"""Saying plainly what changed, and whether the target held."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from dataclasses import replace
 
-from fairrr_plugins.data.names import listed
-from fairrr_plugins.study.results import Figure, Figures, Verdict
-from fairrr_plugins.study.settings import SECRET_VARIABLE, Settings
+from fairrr_plugins.core.certificate import Certificate
+from fairrr_plugins.core.metrics import Target
+from fairrr_plugins.report.formats import decimal, percent, points
+from fairrr_plugins.study import caveats
+from fairrr_plugins.study.caveats import levelling_down, privacy_notes  # noqa: F401
+from fairrr_plugins.study.counts import Counts
+from fairrr_plugins.study.results import Figure, Figures, Measured, Status, Tone, Verdict
+from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.steps import FEW_ROWS
 
-NEAR_CONSTANT = 0.02
-WIDE = 0.3  # An interval this wide says little, so a miss inside it is no comfort.
-SHORT_SECRET = 16
+#: An interval this wide says little, so neither a miss nor a pass inside it is any comfort.
+WIDE = 0.3
+
+_HEADLINES: dict[Status, tuple[str, Tone]] = {
+    "holds": ("Target met", "good"),
+    "within noise": ("Within noise of the target", "expected"),
+    "too few rows": ("Too few rows to tell", "caution"),
+    "misses": ("Target missed", "bad"),
+    "no target": ("No target set", "neutral"),
+}
+_WITH_CAVEAT = {"holds": "Met, with a caveat", "within noise": "Within noise, with a caveat"}
 
 
-def judge(figures: Figures, delta: float | None, min_ratio: float | None, rows: str) -> Verdict:
-    """Compare the gap with `delta`, or the ratio with `min_ratio`. `rows` says which they are."""
-    verdict = _judge(figures, delta, min_ratio, rows)
-    if verdict.status == "holds" or not (rest := figures.large_group_disparity):
+def target_of(settings: Settings, *, tuned: bool) -> Target | None:
+    """The bounds to judge by. With none set, a run aims at a gap of 0, and a check at nothing."""
+    if settings.min_ratio is not None:
+        return Target(settings.metric, ratio=settings.min_ratio)
+    delta = settings.target_delta if tuned else settings.delta
+    return None if delta is None else Target(settings.metric, delta)
+
+
+def judge(
+    counts: Counts,
+    figures: Figures,
+    settings: Settings,
+    rows: Measured,
+    *,
+    before: Figures | None = None,
+    doubts: Iterable[str] = (),
+) -> Verdict:
+    """The verdict on some decisions. A run gives `before`, and `doubts` about its own fit."""
+    tuned, by_ratio = before is not None, settings.min_ratio is not None
+    target, where = target_of(settings, tuned=tuned), caveats.those(rows)
+    figure = figures.ratio if by_ratio else figures.disparity
+    status = _status(counts, figures, target, by_ratio)
+    found = [*caveats.of_decisions(counts, figures, settings, target, rows), *doubts]
+    if status == "holds" and figure and figure.high - figure.low > WIDE:
+        found += [] if _inside(figure, target, by_ratio) else ["So few rows leave it wide open."]
+    certainty = _certainty(status, figures, target, by_ratio, where, tuned)
+    headline, tone = _HEADLINES[status]
+    if found and status in _WITH_CAVEAT:
+        headline, tone = _WITH_CAVEAT[status], "caution"
+    elif status == "within noise" and not tuned:
+        headline, tone = "Missed, within noise", "caution"
+    change = "" if before is None else _change(before, figures, by_ratio)
+    return Verdict(
+        status=status,
+        text=" ".join(filter(None, (change, certainty, *found))),
+        headline=headline,
+        tone=tone,
+        change=change,
+        certainty=certainty,
+        caveats=tuple(found),
+        assumes=tuple(caveats.assumptions(counts, settings, rows, tuned)),
+    )
+
+
+def certified(verdict: Verdict, certificate: Certificate | None) -> Verdict:
+    """The verdict, with a word on a certificate that was given. One that was not is a caveat."""
+    if certificate is None or not certificate.certified:
         return verdict
-    text = f"{verdict.text} Without the groups that have few rows, the gap is {_against(rest)}."
-    # The gap over all groups is at least that of the large ones, whose interval is narrower.
-    return Verdict("misses" if delta is not None and rest.low > delta else verdict.status, text)
+    certainty = f"{verdict.certainty} The bound is certified."
+    text = " ".join((verdict.change, certainty, *verdict.caveats))
+    return replace(verdict, certainty=certainty, text=text)
 
 
-def _judge(figures: Figures, delta: float | None, min_ratio: float | None, rows: str) -> Verdict:
-    figure = figures.disparity if min_ratio is None else figures.ratio
+def _status(counts: Counts, figures: Figures, target: Target | None, by_ratio: bool) -> Status:
+    figure, large = _deciding(figures, by_ratio)
+    if target is None:
+        return "no target"
     if figure is None:
-        what = "gap" if min_ratio is None else "ratio"
-        status = "no target" if delta is None and min_ratio is None else "misses"
-        text = f"The {what} is undefined on {rows}, so no target can be shown to hold."
-        return Verdict(status, text)  # type: ignore[arg-type]
-    if min_ratio is not None:
-        found = f"the ratio is {_against(figure, min_ratio)}"
-        shortfalls = (min_ratio - each for each in (figure.value, figure.high, figure.low))
-        return _verdict(f"A ratio of {min_ratio:g}", found, rows, *shortfalls)
-    if delta is not None:
-        found = f"the gap is {_against(figure, delta)}"
-        excesses = (each - delta for each in (figure.value, figure.low, figure.high))
-        return _verdict(f"δ = {delta:g}", found, rows, *excesses)
-    return Verdict("no target", f"No target was set. On {rows} the gap is {_against(figure)}.")
+        return "misses"
+    if target.holds(counts.rates(target.metric)):
+        return "holds"
+    # All groups are at least as far apart as the large ones, whose interval is narrower.
+    if any(_outside(each, target, by_ratio) for each in (figure, large) if each):
+        return "misses"
+    return "too few rows" if figure.high - figure.low > WIDE else "within noise"
 
 
-def _against(figure: Figure, target: float | None = None) -> str:
-    # More digits where three would make a miss look like the target itself.
-    digits = 5 if figure.value != target and round(figure.value, 3) == target else 3
-    return f"{figure.value:.{digits}f} (95% interval {figure.low:.3f} to {figure.high:.3f})"
+def _deciding(figures: Figures, by_ratio: bool) -> tuple[Figure | None, Figure | None]:
+    if by_ratio:
+        return figures.ratio, figures.large_group_ratio
+    return figures.disparity, figures.large_group_disparity
 
 
-def _verdict(target: str, found: str, rows: str, miss: float, best: float, worst: float) -> Verdict:
-    rounding = 1e-12
-    if miss <= rounding:
-        rest = "So does the whole interval." if worst <= rounding else "Other rows may miss it."
-        return Verdict("holds", f"{target} holds on {rows}: {found}. {rest}")
-    opening = f"{target} does not hold on {rows}: {found}."
-    if best <= rounding and worst - best > WIDE:
-        return Verdict("too few rows", f"{opening} There are too few rows to say by how much.")
-    if best <= rounding:
-        return Verdict("within noise", f"{opening} The miss is within sampling noise.")
-    return Verdict("misses", f"{opening} The miss is larger than sampling noise.")
+def _outside(figure: Figure, target: Target, by_ratio: bool) -> bool:
+    return figure.high < target.ratio if by_ratio else figure.low > target.delta
 
 
-def unmeasured(figures: Figures, metric: str, kind: str) -> Iterator[str]:
-    """Yield a warning for groups that the gap leaves out, having no rows to give a rate."""
-    needed = {
-        "demographic_parity": ("selection_rate",),
-        "equal_opportunity": ("false_negative_rate",),
-        "predictive_equality": ("false_positive_rate",),
-    }.get(metric, ("false_negative_rate", "false_positive_rate"))
-    if names := [g.name for g in figures.groups if any(getattr(g, n) is None for n in needed)]:
-        yield f"The {kind} give no rate for {listed(names)}, so the gap does not cover them."
+def _inside(figure: Figure, target: Target | None, by_ratio: bool) -> bool:
+    assert target is not None
+    return figure.low >= target.ratio if by_ratio else figure.high <= target.delta
 
 
-def tiny_groups(figures: Figures) -> Iterator[str]:
-    """Yield a warning that names the groups with too few rows."""
-    if names := [group.name for group in figures.groups if group.tiny]:
-        yield f"Too few rows to pin the rate down: {listed(names, 12)}. Go by their intervals."
-
-
-def near_constant(figures: Figures, constant: Figures, kind: str) -> Iterator[str]:
-    """Yield a warning if deciding alike for everyone would do about as well."""
-    share = figures.selection_rate.value
-    if min(share, 1 - share) < NEAR_CONSTANT:
-        yield (
-            f"{share:.1%} of the {kind} get the favourable decision. "
-            "That is close to a constant decision, which meets every δ."
+def _certainty(
+    status: Status, figures: Figures, target: Target | None, by_ratio: bool, rows: str, tuned: bool
+) -> str:
+    figure, large = _deciding(figures, by_ratio)
+    what = "ratio" if by_ratio else "gap"
+    if figure is None:
+        return f"The {what} is undefined on {rows}, so no target can be shown to hold."
+    bound = target and (target.ratio if by_ratio else target.delta)
+    found = f"On {rows} the {_subject(figures, by_ratio)} is {_against(figure, by_ratio, bound)}"
+    if target is None or bound is None:
+        return f"{found}. No target was set."
+    asked = f"the target of {bound:g}" if by_ratio else f"the target of {100 * bound:g} points"
+    if status == "holds":
+        sure = _inside(figure, target, by_ratio)
+        return f"{found}, so {asked} holds" + (
+            ", for the whole interval." if sure else ". Other rows may miss it."
         )
-    elif _no_better(figures, constant):
-        yield (
-            f"Accuracy ({figures.accuracy.value:.3f}) is not clearly above that of a constant "
-            f"decision ({constant.accuracy.value:.3f}), which meets every δ."
-        )
+    rest = f" Without the small groups it is {_against(large, by_ratio)}." if large else ""
+    if status == "within noise":
+        expected = " That is expected, since tuning aims at the target itself." * tuned
+        side = "under" if by_ratio else "over"
+        return f"{found}: {side} {asked}, but within sampling noise of it.{expected}{rest}"
+    why = "The miss is larger than sampling noise."
+    if status == "too few rows":
+        why = "There are too few rows to say by how much."
+    return f"{found}, so {asked} does not hold. {why}{rest}"
 
 
-def _no_better(figures: Figures, constant: Figures) -> bool:
-    # A class-weighted learner, or a low cut-off, gives up plain accuracy on purpose.
-    balanced = figures.balanced_accuracy
-    informative = balanced is not None and balanced.low > 0.6
-    return figures.accuracy.low <= constant.accuracy.value and not informative
+def _subject(figures: Figures, by_ratio: bool) -> str:
+    """The figure's name, with the reference and the attribute that decide it."""
+    figure = _deciding(figures, by_ratio)[0]
+    own = [(each.ratio if by_ratio else each.disparity, each) for each in figures.attributes]
+    worst = next(each for found, each in own if found and figure and found.value == figure.value)
+    name = "ratio" if by_ratio else "gap"
+    if worst.reference is not None:
+        name = f"{'lowest ratio to' if by_ratio else 'widest gap below'} {worst.reference!r}"
+    return name + f", in {worst.name!r}," * (len(own) > 1)
 
 
-def levelling_down(before: Figures, after: Figures) -> Iterator[str]:
-    """Yield a warning if the groups were brought together with none of them better off."""
-    shifts = [
-        new.selection_rate.value - old.selection_rate.value
+def _against(figure: Figure, by_ratio: bool, bound: float | None = None) -> str:
+    scale, digits, unit = (1, 3, "") if by_ratio else (100, 1, " points")
+    low, high = (f"{scale * end:.{digits}f}" for end in (figure.low, figure.high))
+    # More digits where the usual ones would make a miss look like the target itself.
+    while (
+        digits < 7 and bound is not None and 1e-12 < abs(figure.value - bound) * scale < 0.1**digits
+    ):
+        digits += 1
+    return f"{scale * figure.value:.{digits}f}{unit} (95% interval {low} to {high})"
+
+
+def _change(before: Figures, after: Figures, by_ratio: bool) -> str:
+    if before == after:
+        return "No decision changed."
+    name, written = ("ratio", decimal) if by_ratio else ("gap", points)
+    old, new = (written(_deciding(each, by_ratio)[0], False) for each in (before, after))
+    cost = f"Accuracy went {_from_to(before.accuracy, after.accuracy)}"
+    if before.auc and after.auc:
+        cost += f", and AUC from {decimal(before.auc, False)} to {decimal(after.auc, False)}"
+    gap = f"The {name} went from {old.removesuffix(' points')} to {new}."
+    return f"{gap} Selection went {_movers(before, after)}. {cost}."
+
+
+def _movers(before: Figures, after: Figures) -> str:
+    """The groups that gained most and least, of those large enough to go by."""
+    moves = [
+        (new.selection_rate.value - old.selection_rate.value, old, new)
         for old, new in zip(before.groups, after.groups, strict=True)
         if old.selection_rate and new.selection_rate
     ]
-    if max(shifts) <= 0 and min(shifts) < -0.01:
-        yield (
-            "This is levelling down: no group is selected more often than before. "
-            "To keep the number of favourable decisions, set the selection rate to 'original'."
-        )
-
-
-def privacy_notes(settings: Settings) -> Iterator[str]:
-    """Yield what label privacy changes about the figures."""
-    if not settings.private:
-        return
-    yield (
-        f"Labels are private at ε = {settings.label_epsilon:g}: each was noised once, before "
-        "anything else read it. Accuracy, error rates, AUC and calibration are estimated from the "
-        "noisy labels with the known noise removed. Flips, the gap in the labels and the audit "
-        "are against the noisy labels. The features are not private."
+    moves.sort(key=lambda move: -move[2].rows)
+    shown = moves[:2] + [move for move in moves[2:] if move[2].rows >= FEW_ROWS]
+    shown.sort(key=lambda move: -move[0])
+    several = len(after.attributes) > 1
+    return " and ".join(
+        f"{_from_to(old.selection_rate, new.selection_rate)} for {new.name!r}"
+        + f" ({new.attribute})" * several
+        for _, old, new in shown[:1] + shown[1:][-1:]
     )
-    if settings.privacy_random_state is None:
-        yield (
-            f"No privacy secret was given ({SECRET_VARIABLE}), so the noise cannot be drawn again: "
-            "another run on this table gives other figures and spends ε a second time."
-        )
-    elif len(str(settings.privacy_random_state)) < SHORT_SECRET:
-        yield (
-            f"The privacy secret has under {SHORT_SECRET} characters. "
-            "Anyone who guesses it can undo the noise."
-        )
-    if settings.privacy_random_state is not None and not settings.key:
-        yield "Without --key the noise goes by position: use this secret for this table only."
+
+
+def _from_to(before: Figure | None, after: Figure | None) -> str:
+    return f"from {percent(before, False)} to {percent(after, False)}"

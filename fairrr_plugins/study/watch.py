@@ -10,6 +10,13 @@ from fairrr_plugins.core.notices import Cancelled, FairRRWarning, Progress
 Callback = Callable[[Progress], bool | None]
 
 
+class Notice(str):
+    """A warning's text, with its class as `kind` and any `strategy` that it advises."""
+
+    kind: type[Warning] = FairRRWarning
+    strategy: str | None = None
+
+
 def announce(callback: Callback | None, stage: str, n_fits: int = 0) -> None:
     """Tell the callback what comes next, and raise `Cancelled` if it says to stop."""
     if callback is not None and callback(Progress(n_fits, stage)):
@@ -24,22 +31,26 @@ def prefixed(callback: Callback | None, prefix: str) -> Callback | None:
 
 
 @contextmanager
-def collected_warnings() -> Iterator[list[str]]:
+def collected_warnings() -> Iterator[list[Notice]]:
     """Yield a list that, after the block, holds each distinct warning that it raised."""
-    texts: list[str] = []
+    texts: list[Notice] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for noise in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
             warnings.simplefilter("ignore", noise)
         yield texts
-    texts.extend(dict.fromkeys(map(_text, caught)))
+    texts.extend(dict.fromkeys(map(_notice, caught)))
 
 
-def _text(warning: warnings.WarningMessage) -> str:
-    if issubclass(warning.category, FairRRWarning):
-        return str(warning.message)
+def _notice(warning: warnings.WarningMessage) -> Notice:
+    if isinstance(warning.message, FairRRWarning):
+        notice = Notice(warning.message)
+        notice.kind, notice.strategy = warning.category, warning.message.strategy
+        return notice
     first_line = str(warning.message).strip().partition("\n")[0].rstrip(":")
-    return f"{warning.category.__name__} while fitting: {first_line}"
+    notice = Notice(f"{warning.category.__name__} while fitting: {first_line}")
+    notice.kind = Warning  # A learner's own class might not pickle.
+    return notice
 
 
 @contextmanager

@@ -55,18 +55,17 @@ def test_scores_have_an_auc_and_only_probabilities_a_calibration(frame, scored):
 
 
 def test_a_risk_score_read_backwards_is_pointed_out(scored):
-    assert "--lower-is-favorable" in check(scored, "risk", threshold=5, audit=False).warnings[0]
+    assert "lower_is_favorable" in check(scored, "risk", threshold=5, audit=False).warnings[0]
 
 
 @pytest.mark.parametrize(
     ("column", "rule", "message"),
     [
         ("chanse", {}, "Did you mean 'chance'"),
-        ("outcome", {}, "another column than the label"),
-        ("word", {}, "--selected"),
-        ("flag", {}, "--selected"),
+        ("word", {}, "holds 'go' and 'stop'.*selected"),
+        ("flag", {}, "holds '1' and '0', while the label holds 'approved'.*selected"),
         ("word", {"selected": ["yes"]}, "no value 'yes'"),
-        ("risk", {}, "--threshold"),
+        ("risk", {}, "cut-off with threshold"),
         ("gappy", {}, "data row 5"),
     ],
 )

@@ -149,7 +149,7 @@ def test_a_table_too_small_to_audit_keeps_its_figures(tmp_path, loans, settings_
 
 @pytest.mark.parametrize(
     ("column", "value", "message"),
-    [("<script>", None, "data row 8.*--missing-group"), ("id", "k0-0", "repeats.*data row 8")],
+    [("<script>", None, "data row 8.*missing_group"), ("id", "k0-0", "repeats.*data row 8")],
 )
 def test_a_bad_cell_is_named_by_its_row(tmp_path, loans, settings_for, column, value, message):
     frame = loans(100)

@@ -5,7 +5,8 @@ from scipy.special import expit
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from fairrr_plugins.study.figures import Truth, label_gap, measure, measure_constant
+from fairrr_plugins.study.counts import Truth
+from fairrr_plugins.study.figures import label_gaps, measure, measure_constant
 from fairrr_plugins.study.results import Figure
 
 NAMES = ("a", "b", "c")
@@ -110,14 +111,14 @@ def test_rows_without_a_group_are_not_measured():
 
 def test_a_constant_decision_has_no_gap_and_the_base_rate_as_accuracy():
     codes, y, _ = population(600)
-    figures = measure_constant(Truth(y, codes, NAMES), True, "demographic_parity")
+    figures = measure_constant(Truth(y, codes, NAMES).count(y), "demographic_parity")
     assert figures.disparity == Figure(0, 0, 0)
-    assert figures.accuracy.value == pytest.approx(y.mean())
+    assert figures.accuracy.value == pytest.approx(max(y.mean(), 1 - y.mean()))
 
 
 def test_reweighing_closes_the_gap_in_the_labels():
     codes, y = np.repeat([0, 0, 1, 1], [40, 10, 20, 30]), np.repeat([1, 0, 1, 0], [40, 10, 20, 30])
     truth = Truth(y == 1, codes, ("m", "f"))
-    assert label_gap(truth).value == pytest.approx(0.4)
     weights = np.repeat([0.75, 2, 1.5, 2 / 3], [40, 10, 20, 30])
-    assert label_gap(truth, weights).value == pytest.approx(0)
+    before, after = label_gaps(truth, np.zeros(100, bool), weights)
+    assert (before.value, after.value) == pytest.approx((0.4, 0))

@@ -1,0 +1,216 @@
+"""What a reviewer would object to: what a status hides, and what it takes for granted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairrr_plugins.core.certificate import Certificate
+from fairrr_plugins.core.metrics import Target
+from fairrr_plugins.data.names import counted, listed
+from fairrr_plugins.options import SECRET_VARIABLE, spell
+from fairrr_plugins.report.formats import decimal, percent, points
+from fairrr_plugins.study.counts import ALL, LABELLED, PARITY, Counts
+from fairrr_plugins.study.figures import against
+from fairrr_plugins.study.results import Figures, Measured
+from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.settings import Settings
+
+#: Under this share of either decision, the gap is small whatever the model does.
+NEAR_CONSTANT = 0.02
+#: A few test rows may match a training row by chance, or as returning customers.
+SEEN = 0.05
+SHORT_SECRET = 16
+
+
+def those(rows: Measured) -> str:
+    """The measured rows, for a sentence."""
+    return rows if rows == "all rows" else f"the {rows}"
+
+
+def of_decisions(
+    counts: Counts, figures: Figures, settings: Settings, target: Target | None, rows: Measured
+) -> Iterator[str]:
+    """Yield what the gap and the ratio of some decisions do not show."""
+    share = figures.selection_rate.value
+    if nearly_constant(counts, figures):
+        yield (
+            f"{percent(share)} of {those(rows)} get the favourable decision. "
+            "That is close to a constant decision, which meets any gap."
+        )
+    for unpooled in counts.unpooled:
+        yield from _hidden(counts, unpooled, settings, target)
+    lacking = np.flatnonzero((counts.rates(settings.metric).sizes == 0).any(axis=0))
+    if len(lacking):
+        names = listed([counts.names[group] for group in lacking])
+        yield f"There is no rate for {names} on {those(rows)}, so the verdict does not cover them."
+    yield from _ungrouped(counts, rows)
+    unknown = counts.total(~LABELLED)
+    if unknown and settings.metric != PARITY:
+        yield (
+            f"{unknown:,} of the {counts.total():,} rows measured have no outcome, so this metric "
+            "leaves them out. If they were declined, only demographic parity can show a gap there."
+        )
+
+
+def nearly_constant(counts: Counts, figures: Figures) -> bool:
+    """Whether almost everyone gets one decision."""
+    share = figures.selection_rate.value
+    return min(share, 1 - share) < NEAR_CONSTANT or counts.rates().nearly_constant
+
+
+def _hidden(
+    counts: Counts, unpooled: Counts, settings: Settings, target: Target | None
+) -> Iterator[str]:
+    """Name the groups that were pooled or left out, and the one that fares worst."""
+    comparisons, names = counts.comparisons, np.array(unpooled.names)
+    place = counts.attributes.index(unpooled.attributes[0]) if comparisons.separate else 0
+    shown = np.array(counts.names)[comparisons.attributes == place]
+    hidden = ~np.isin(names, shown) & (unpooled.by_group() > 0)
+    if not hidden.any():
+        return
+    rates, reference = unpooled.rates(settings.metric), comparisons.references[place]
+    high, low = unpooled.comparisons.pairs
+    wanted = (hidden[high] | hidden[low]) & (rates.sizes[:, high] * rates.sizes[:, low] > 0)
+    if reference is not None and counts.names[reference] in names:
+        wanted &= names[high] == counts.names[reference]
+    elif settings.choice.privileged is not None:
+        wanted &= hidden[high] != hidden[low]
+    bounds = target or Target(settings.metric)
+    misses = np.where(wanted, bounds.excess(rates) / bounds.errors(rates), -np.inf).max(axis=0)
+    fate = "pooled or left out" if settings.choice.only else "pooled"
+    text = f"{listed(names[hidden].tolist())} {'were' if hidden.sum() > 1 else 'was'} {fate}"
+    text += ", so the verdict does not cover each group."
+    if wanted.any():
+        upper, lower = int(high[misses.argmax()]), int(low[misses.argmax()])
+        gap, ratio = against(rates, upper, lower)
+        text += (
+            f" Alone, {unpooled.title(lower)} against {unpooled.title(upper)} has a ratio of "
+            f"{decimal(ratio)} and a gap of {points(gap)}"
+            f"{', which misses the target' * bool(target and misses.max() > 1e-9)}."
+        )
+    yield text
+
+
+def _ungrouped(counts: Counts, rows: Measured) -> Iterator[str]:
+    loose = sum(counts.ungrouped)
+    if not counts.comparisons.separate:
+        if loose:
+            yield (
+                f"The verdict leaves out {counted(loose, 'row')} in no measured group, of "
+                f"{loose + counts.total():,}; {percent(counts.ungrouped[1] / loose)} are selected."
+            )
+        return
+    known = np.bincount(counts.comparisons.attributes, counts.by_group(ALL))
+    missing = 1 - known / (counts.total() + loose)
+    pairs = zip(counts.attributes, missing, strict=True)
+    if parts := [f"{percent(part)} for {name!r}" for name, part in pairs if part > 0]:
+        yield f"Some of {those(rows)} are in no measured group: {', '.join(parts)}."
+
+
+def of_run(rows: Rows, counts: Counts, certificate: Certificate | None) -> Iterator[str]:
+    """Yield what weakens a run's evidence, apart from its decisions."""
+    if certificate and not certificate.certified:
+        yield f"The certificate failed. {certificate.caveat}".strip()
+    elif certificate and certificate.caveat:
+        yield "The certified model is close to a constant decision, which meets any gap."
+    if (unknown := counts.total(~LABELLED)) and rows.metric == PARITY:
+        yield (
+            f"The rates include {counted(unknown, 'row')} with no outcome, but the tuning"
+            f"{' and the certificate' * bool(certificate)} saw only rows that have one."
+        )
+    if rows.later is not None and (seen := rows.seen_in_training()) > SEEN:
+        yield (
+            f"{percent(seen)} of the test rows repeat a row or a person of the training table, "
+            "so the figures may not hold for new people."
+        )
+
+
+def assumptions(counts: Counts, settings: Settings, rows: Measured, tuned: bool) -> Iterator[str]:
+    """Yield what the verdict takes for granted, because the rows cannot show it."""
+    metric, comparisons = settings.metric.replace("_", " "), counts.comparisons
+    yield f"It is about {metric} among these groups, and about no other metric or attribute."
+    if comparisons.separate:
+        yield "Each attribute is judged on its own, so a combination of them may fare worse."
+    if any(reference is not None for reference in comparisons.references):
+        yield "It bounds how far a group falls below the reference, not how far it rises above."
+    yield "Later people resemble the measured rows, and the table records their groups truly."
+    if settings.metric != PARITY:
+        yield "The recorded outcomes are true. This metric cannot see a bias in them."
+    if settings.person:
+        yield "Different people are independent of each other."
+    else:
+        yield "Each row is another person. If people repeat, the intervals are too narrow."
+    if not tuned:
+        return
+    yield "It holds for this fitted model and cut-off. Another learner or a refit may differ."
+    if rows == "all rows":
+        yield "The measured rows include those that the model was tuned on."
+    else:
+        yield "Neither the settings nor the seed were picked by trying them on these same rows."
+
+
+def no_better(figures: Figures, constant: Figures) -> Iterator[str]:
+    """Yield a warning if deciding alike for everyone would be about as accurate."""
+    accuracy, balanced = figures.accuracy, figures.balanced_accuracy
+    # A class-weighted learner, or a low cut-off, gives up plain accuracy on purpose.
+    informative = balanced is not None and balanced.low > 0.6
+    if (
+        accuracy
+        and constant.accuracy
+        and accuracy.low <= constant.accuracy.value
+        and not informative
+    ):
+        yield (
+            f"Accuracy ({percent(accuracy, False)}) is not clearly above that of a constant "
+            f"decision ({percent(constant.accuracy, False)}), which meets any gap."
+        )
+
+
+def tiny_groups(figures: Figures) -> Iterator[str]:
+    """Yield a warning that names the groups with too few rows."""
+    if names := [group.name for group in figures.groups if group.tiny]:
+        yield f"The rate may be off by 4 points or more for {listed(names, 12)}. See the intervals."
+
+
+def levelling_down(before: Figures, after: Figures) -> Iterator[str]:
+    """Yield a warning if the groups were brought together with none of them better off."""
+    shifts = [
+        new.selection_rate.value - old.selection_rate.value
+        for old, new in zip(before.groups, after.groups, strict=True)
+        if old.selection_rate and new.selection_rate
+    ]
+    if shifts and max(shifts) <= 0 and min(shifts) < -0.01:
+        yield (
+            "This is levelling down: no group is selected more often than before. To keep the "
+            f"number of favourable decisions, set {spell('selection_rate', 'original')}."
+        )
+
+
+def privacy_notes(settings: Settings) -> Iterator[str]:
+    """Yield what label privacy changes about the figures, and what it rests on."""
+    if not settings.private:
+        return
+    yield (
+        f"Labels are private at ε = {settings.label_epsilon:g}: each was noised once, before "
+        "anything else read it. Accuracy, error rates, AUC and calibration are estimated from the "
+        "noisy labels with the known noise removed. Flips, the labels' own rates and the audit "
+        "are against the noisy labels. The features are not private."
+    )
+    if settings.objects.fit_params:
+        yield "Fit parameters reach the learner as they are, so labels in them are not private."
+    if settings.privacy_random_state is None:
+        yield (
+            f"No privacy secret was given ({SECRET_VARIABLE}), so the noise cannot be drawn again: "
+            "another run on this table gives other figures and spends ε a second time."
+        )
+    elif len(str(settings.privacy_random_state)) < SHORT_SECRET:
+        yield (
+            f"The privacy secret has under {SHORT_SECRET} characters. "
+            "Anyone who guesses it can undo the noise."
+        )
+    yield (
+        "Use one secret for each table and label column. Rows with the same secret and "
+        f"{'key' if settings.key else 'position'} get the same noise, so one table's true labels "
+        "would give away another's. For the same reason, releasing a row again after its label "
+        "changed shows that it changed."
+    )

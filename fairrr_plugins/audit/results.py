@@ -161,6 +161,11 @@ class Audit(Presented):
         return self.labels if self.beta_source == "labels" else self.predictions or self.labels
 
     @property
+    def unchanged(self) -> "AuditChange":
+        """This audit as both the before and the after, which is how results hold a lone one."""
+        return AuditChange(self, self, "")
+
+    @property
     def finding(self) -> str:
         """What the auditors found, in one line."""
         first, second = (shortened(name, 24) for name in self.features.pair)

@@ -184,6 +184,7 @@ def load_dataset(
     >>> sorted(data.sensitive_features.unique())
     ['age <= 25', 'age > 25']
     """
+    check_value("merge_below", merge_below)
     choice = Choice(
         label=None if label is None else str(label),
         favorable=_texts(favorable),
@@ -192,7 +193,7 @@ def load_dataset(
         cuts=tuple(cuts.items() if isinstance(cuts, Mapping) else cuts),
         privileged=None if privileged is None else spell(privileged),
         only=_texts(only),
-        merge_below=check_value("merge_below", merge_below),
+        merge_below=merge_below,
     )
     size = {
         name: value for name, value in (("n_rows", n_rows), ("seed", seed)) if value is not None

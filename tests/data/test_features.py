@@ -70,6 +70,11 @@ def test_placeholders_among_dates_are_missing_and_noted():
     assert "21 cells like '9999-12-31'" in data.notes[0]
 
 
+def test_typed_dates_are_those_of_their_text():
+    zoned = DAYS.dt.tz_localize("Asia/Tokyo")
+    assert read_dates(zoned).values.equals(read_dates(zoned.astype(str)).values)
+
+
 def test_times_of_day_and_durations_are_seconds():
     assert read_dates(pd.Series(["1:30", "2 days 00:00:05"])).values.tolist() == [5400, 172805]
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fairrr_plugins.data import load_dataset
 from fairrr_plugins.data.prepare.coding import Coding, build_coding
 from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
 from fairrr_plugins.data.table import Table
@@ -84,6 +85,14 @@ def test_small_groups_are_pooled_by_their_size_in_the_first_table(people):
     distinct = people.value_counts(["race", "y"]).reset_index()
     assert build_coding(distinct, choice, distinct["count"]) == data.coding
     assert not prepare(Table(people), replace(RACE, merge_below=10)).coding.pools
+
+
+def test_load_dataset_takes_both(people):
+    columns = {"label": "y", "favorable": "yes", "sensitive": "race"}
+    data = load_dataset(people, only=["white", "asian", "other"], merge_below=20, **columns)
+    assert sizes(data.sensitive_features) == {"White": 50, "smaller groups": 20}
+    with pytest.raises(ValueError, match="merge_below"):
+        load_dataset(people, merge_below=-1, **columns)
 
 
 def test_a_coding_of_the_first_format_opens():

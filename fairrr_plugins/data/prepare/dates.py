@@ -50,7 +50,9 @@ def read_dates(column: pd.Series, day_first: bool | None = None) -> Dates | None
     """
     if column.dtype.kind == "m":
         return Dates(column.dt.total_seconds())
-    if column.dtype.kind != "M" and not (is_text(column) and _may_hold_dates(column)):
+    if column.dtype.kind == "M":
+        return Dates(_in_range(pd.to_datetime(column, utc=True)))
+    if not (is_text(column) and _may_hold_dates(column)):
         return None
     codes, distinct = pd.factorize(column)
     texts = pd.Series(distinct.astype(str), dtype=object)
@@ -112,8 +114,7 @@ def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
     def fill(rows: pd.Series, spelling: str | None, day_first: bool = False) -> None:
         left = texts[rows & dates.isna()]
         found = pd.to_datetime(left, format=spelling, dayfirst=day_first, errors="coerce", utc=True)
-        found = found.where(found.dt.year.between(*_YEARS))
-        dates[left.index] = found.dt.tz_localize(None).dt.as_unit("us")
+        dates[left.index] = _in_range(found)
 
     shaped = lower.str.fullmatch(_DATE)
     fill(shaped, "ISO8601")
@@ -126,6 +127,11 @@ def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
     fill(ordered, "mixed", day_first)
     fill(shaped & ~ordered, "mixed")
     return dates
+
+
+def _in_range(dates: pd.Series) -> pd.Series:
+    """Dates in UTC as one plain type, and missing outside the years that can be meant."""
+    return dates.where(dates.dt.year.between(*_YEARS)).dt.tz_localize(None).dt.as_unit("us")
 
 
 def as_times(column: pd.Series) -> np.ndarray:

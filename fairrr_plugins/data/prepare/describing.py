@@ -95,16 +95,16 @@ def missing_group_notes(frame: pd.DataFrame, coding: Coding, counts: Any = None)
             )
 
 
-def regrouping_notes(frame: pd.DataFrame, coding: Coding) -> Iterator[str]:
+def regrouping_notes(frame: pd.DataFrame, coding: Coding, counts: Any = None) -> Iterator[str]:
     """Yield which of the table's groups are left unmeasured, and which are pooled as small."""
     if not any(coding.only) and not any(coding.unmerged):
         return
     own = coding.attribute_groups(frame, pooled=False)
     for attribute, names in replace(coding, others=None).attribute_groups(frame).items():
-        if len(left := own[attribute][names.isna()].value_counts()):
+        if left := value_counts(own[attribute].where(names.isna()), counts):
             yield (
-                f"Not measured or relabelled, so no verdict covers them: {listed(left.index)} "
-                f"({counted(left.sum(), 'row')})."
+                f"Not measured or relabelled, so no verdict covers them: {listed(list(left))} "
+                f"({counted(sum(left.values()), 'row')})."
             )
-        if len(pooled := own[attribute][names == MERGED].value_counts()):
-            yield f"{listed(pooled.index)} are measured together, as {MERGED!r}."
+        if pooled := value_counts(own[attribute].where(names == MERGED), counts):
+            yield f"{listed(list(pooled))} are measured together, as {MERGED!r}."

@@ -18,12 +18,21 @@ from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import Groups, encode_groups
 from fairrr_plugins.estimator.labels import encode_labels
 from fairrr_plugins.estimator.options import Options, resolve
+from fairrr_plugins.estimator.privacy import noise_rate
 from fairrr_plugins.estimator.problem import pose
+from fairrr_plugins.estimator.secret import being_saved
 from fairrr_plugins.estimator.tuning import Tunable
 
 __all__ = ["FairRRPreprocessor"]
 
 GroupList = list[dict[str, Any]]
+
+# What a private result may keep of the data set's metadata: the names of its values.
+_NAMES = ("label_maps", "protected_attribute_maps")
+
+
+class UnchangedWarning(FairRRWarning):
+    """`transform` was given another data set than `fit`, and left it as it was."""
 
 
 @dataclass(eq=False, repr=False)
@@ -47,6 +56,11 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
         group, and δ bounds the gap between any two.
     missing_group : {"ignore", "error", "group"}, default="ignore"
         What becomes of rows in neither list. As in AIF360, they stay as they are by default.
+    reference : optional
+        "privileged" or "unprivileged" with the lists. Without them a protected attribute's value,
+        or a mapping such as `{"race": 1, "sex": 1}`.
+    weighted_rates : bool, default=True
+        Set it to False after `Reweighing`, whose weights are meant for the learner alone.
 
     Examples
     --------
@@ -72,8 +86,12 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
         names = [f.name for f in fields(self) if f.name not in ("privacy_random_state", "callback")]
         Transformer.__init__(self, **{name: getattr(self, name) for name in names})
 
-    def fit(self, dataset: BinaryLabelDataset, *, key: Any = None) -> Self:
-        """Tune the design on `dataset`."""
+    def fit(
+        self, dataset: BinaryLabelDataset, *, key: Any = None, groups: Any = None, **fit_params: Any
+    ) -> Self:
+        """Tune the design on `dataset`. The keywords are those of `fairrr_plugins.FairRR.fit`."""
+        self._forget()
+        vars(self).pop("_fingerprint", None)
         _check_dataset(dataset)
         if self.pos_label not in (None, dataset.favorable_label):
             raise ValueError(
@@ -84,16 +102,20 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
         options.pos_label = dataset.favorable_label
         problem = pose(
             options,
-            resolve(options, X=dataset.features),
+            resolve(self, X=dataset.features),
             dataset.features,
             encode_labels(dataset.labels, dataset.favorable_label),
             self._groups(dataset),
             dataset.instance_weights,
             key,
+            groups,
+            fit_params,
         )
         self._favorable = self._tune(problem)
         self.design_ = replace(self.design_, features=tuple(dataset.feature_names))
         self._fingerprint = self._fingerprint_of(dataset)
+        if self.label_epsilon is not None:
+            self._label_digest = _digest([dataset.labels == dataset.favorable_label])
         return self
 
     @dont_decorate
@@ -104,12 +126,12 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
         _check_dataset(dataset)
         result = dataset.copy()
         metadata = {"transformer": f"{type(self).__name__}.transform", "params": self._params}
-        if self._fingerprint_of(dataset) != self._fingerprint:
+        if not self._was_fitted_on(dataset):
             warnings.warn(
                 "This is not the data set that FairRRPreprocessor was fitted on, so it comes back "
                 "unchanged: test labels must never be flipped. To relabel more training rows, "
                 "use design_.apply.",
-                FairRRWarning,
+                UnchangedWarning,
                 stacklevel=2,
             )
             result.metadata = {**dataset.metadata, **metadata, "previous": [dataset]}
@@ -118,24 +140,39 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
         result.labels = labels.reshape(-1, 1)
         result.instance_weights = self.sample_weight_.copy()
         # Scores default to the labels, and the history holds the source: both keep the old labels.
-        if self.label_epsilon is not None:
-            result.scores, result.metadata = result.labels.copy(), {**metadata, "previous": []}
+        if self._epsilon:
+            names = {name: dataset.metadata[name] for name in _NAMES if name in dataset.metadata}
+            result.scores = result.labels.copy()
+            result.metadata = {**names, **metadata, "previous": []}
             return result
         result.scores = _fresh_scores(dataset, result.labels)
         result.metadata = {**dataset.metadata, **metadata, "previous": [dataset]}
         return result
 
     @dont_decorate
-    def fit_transform(self, dataset: BinaryLabelDataset, *, key: Any = None) -> BinaryLabelDataset:
+    def fit_transform(
+        self, dataset: BinaryLabelDataset, *, key: Any = None, groups: Any = None, **fit_params: Any
+    ) -> BinaryLabelDataset:
         """`fit`, then `transform`."""
-        return self.fit(dataset, key=key).transform(dataset)
+        return self.fit(dataset, key=key, groups=groups, **fit_params).transform(dataset)
+
+    def __getstate__(self) -> Any:
+        state = super().__getstate__()
+        # A hash of the true labels would let a holder of the file test guesses at them.
+        return {**state, "_label_digest": None} if being_saved() else state
 
     def _groups(self, dataset: BinaryLabelDataset) -> Groups:
         attributes = pd.DataFrame(
             dataset.protected_attributes, columns=dataset.protected_attribute_names
         )
+        options = {name: getattr(self, name) for name in ("missing_group", "reference", "combine")}
         if self.unprivileged_groups is None and self.privileged_groups is None:
-            return encode_groups(attributes, attributes, missing_group=self.missing_group)
+            return encode_groups(attributes, attributes, **options)
+        if self.combine == "separate":
+            raise ValueError(
+                "combine='separate' cannot be combined with unprivileged_groups and "
+                "privileged_groups, which make two groups of all the attributes. Leave them out."
+            )
         unprivileged = _members(attributes, self.unprivileged_groups, "unprivileged_groups")
         privileged = _members(attributes, self.privileged_groups, "privileged_groups")
         if overlap := (unprivileged & privileged).sum():
@@ -145,20 +182,35 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
             )
         codes = np.select([unprivileged, privileged], [0, 1], -1)
         sides = pd.Categorical.from_codes(codes, ["unprivileged", "privileged"])
-        return encode_groups(
-            codes, pd.Series(sides, name="group"), missing_group=self.missing_group
-        )
+        return encode_groups(codes, pd.Series(sides, name="group"), **options)
 
     def _fingerprint_of(self, dataset: BinaryLabelDataset) -> bytes:
         arrays = [dataset.features, dataset.protected_attributes, dataset.instance_weights]
-        # A hash of the true labels would let a holder of this object test guesses at them.
-        if self.label_epsilon is None:
-            arrays.append(dataset.labels == dataset.favorable_label)
-        digest = hashlib.sha256(repr(dataset.features.shape).encode())
-        for array in arrays:
-            for block in np.array_split(array, 1 + len(array) // 10_000):
-                digest.update(np.ascontiguousarray(block).data)
-        return digest.digest()
+        labels = [] if self._epsilon else [dataset.labels == dataset.favorable_label]
+        return _digest([*arrays, *labels])
+
+    def _was_fitted_on(self, dataset: BinaryLabelDataset) -> bool:
+        same = self._fingerprint_of(dataset) == self._fingerprint
+        if not (same and self._epsilon):
+            return same
+        labels = dataset.labels == dataset.favorable_label
+        if getattr(self, "_label_digest", None):
+            return _digest([labels]) == self._label_digest
+        # After a pickle, the labels are known only by how often the noise changed them.
+        rate, changed = noise_rate(self._epsilon), labels.ravel() ^ self._favorable ^ self.flipped_
+        return bool(abs(changed.mean() - rate) <= 5 * np.sqrt(rate * (1 - rate) / len(changed)))
+
+    @property
+    def _epsilon(self) -> float | None:
+        return self.design_.label_epsilon
+
+
+def _digest(arrays: list[np.ndarray]) -> bytes:
+    digest = hashlib.sha256(repr(arrays[0].shape).encode())
+    for array in arrays:
+        for block in np.array_split(array, 1 + len(array) // 10_000):
+            digest.update(np.ascontiguousarray(block).data)
+    return digest.digest()
 
 
 def _check_dataset(dataset: Any) -> None:
@@ -180,7 +232,9 @@ def _members(attributes: pd.DataFrame, groups: GroupList | None, argument: str) 
                 f"{argument} must name protected attributes, {listing(attributes.columns)}; "
                 f"got {listing(unknown)}."
             )
-        members |= (attributes[list(group)] == list(group.values())).all(axis=1).to_numpy()
+        # A value may be an array, as in a data set's privileged_protected_attributes.
+        values = {name: np.ravel(value).tolist() for name, value in group.items()}
+        members |= attributes[list(group)].isin(values).all(axis=1).to_numpy()
     if not members.any():
         raise ValueError(f"{argument} must match at least one row; {groups!r} matches none.")
     return members

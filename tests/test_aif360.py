@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from aif360.algorithms import Transformer
+from aif360.algorithms.preprocessing import Reweighing
 from aif360.algorithms.transformer import NotFittedError
 from aif360.datasets import BinaryLabelDataset
 from aif360.metrics import BinaryLabelDatasetMetric, ClassificationMetric
@@ -12,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from fairrr_plugins import FairRR
 from fairrr_plugins.aif360 import FairRRPreprocessor
 from fairrr_plugins.core.notices import FairRRWarning
-from fairrr_plugins.core.strategies import STRATEGIES
 from fairrr_plugins.fairlearn import FairRRClassifier
+from fairrr_plugins.options import STRATEGIES
 
 SIDES = [{"group": 0}], [{"group": 1}]
 
@@ -151,6 +152,7 @@ def test_a_private_result_holds_neither_true_labels_nor_the_secret(make_rows):
         (({"group": 0}, [{"group": 1}]), {}, "must be a list of dicts"),
         (([{"group": 0}], None), {}, "privileged_groups must be a list"),
         (SIDES, {"pos_label": 0}, "favorable_label"),
+        (SIDES, {"combine": "separate"}, "separate.*unprivileged_groups"),
         (SIDES, {"missing_group": "error"}, "group is missing"),
     ],
 )
@@ -164,3 +166,48 @@ def test_misuse(make_rows):
         preprocessor().transform(dataset_of(make_rows(50)))
     with pytest.raises(TypeError, match=r"BinaryLabelDataset.*prot_attr"):
         preprocessor().fit(pd.DataFrame())
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_private_transform_leaves_predictions_alone(make_rows, loaded):
+    dataset = dataset_of(make_rows())
+    dataset.metadata["label_maps"] = [{1: "hired", 0: "refused"}]
+    fairrr = preprocessor(label_epsilon=2, privacy_random_state="hush hush").fit(dataset)
+    expected = fairrr.transform(dataset)
+    assert expected.metadata["label_maps"] == dataset.metadata["label_maps"]
+    if loaded:
+        assert fairrr._label_digest not in (saved := pickle.dumps(fairrr))
+        fairrr = pickle.loads(saved)
+    assert (fairrr.transform(dataset).labels == expected.labels).all()
+    predicted = dataset.copy()
+    predicted.labels = fairrr.estimator_.predict(dataset.features).reshape(-1, 1)
+    with pytest.warns(FairRRWarning, match="comes back unchanged"):
+        assert (fairrr.transform(predicted).labels == predicted.labels).all()
+
+
+def test_group_lists_may_hold_the_data_sets_own_arrays(make_rows):
+    dataset = dataset_of(make_rows(900, shares=(0.3, 0.3, 0.4)))
+    own = dataset.unprivileged_protected_attributes, dataset.privileged_protected_attributes
+    arrays = preprocessor(*([{"group": side[0]}] for side in own)).fit(dataset)
+    listed = preprocessor([{"group": 0}, {"group": 1}], [{"group": 2}]).fit(dataset)
+    assert arrays.flipped_.any()
+    assert (arrays.flipped_ == listed.flipped_).all()
+
+
+def test_people_and_a_reference_count_as_in_the_sampler(make_rows):
+    rows = make_rows(1500, shares=(0.3, 0.3, 0.4))
+    dataset, people = dataset_of(rows), np.arange(1500) // 3
+    options = {"reference": 1, "cv": 2, "delta": 0.05, "random_state": 0}
+    fairrr = preprocessor(None, None, **options).fit(dataset, groups=people)
+    sampler = FairRR(LogisticRegression(), **options)
+    sampler.fit(dataset.features, rows[1], sensitive_features=rows[2], groups=people)
+    assert fairrr.flipped_.any()
+    assert (fairrr.flipped_ == sampler.flipped_).all()
+
+
+def test_reweighings_weights_can_be_kept_out_of_the_rates(make_rows):
+    dataset = dataset_of(make_rows())
+    weighted = Reweighing(*SIDES).fit_transform(dataset)
+    result = preprocessor(weighted_rates=False).fit_transform(weighted)
+    gap = judged(dataset, result).statistical_parity_difference()
+    assert -gap == pytest.approx(0.05, abs=0.012)

@@ -1,5 +1,9 @@
 """One view of the per-row arguments, whichever container they come in."""
 
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import narwhals as nw
@@ -9,6 +13,9 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from fairrr_plugins.core.arrays import Floats, Ints
+
+# Squares of weights are summed, and some learners hold them in 32 bits.
+_WEIGHT_RANGE = 1e18
 
 
 def n_rows(X: Any) -> int:
@@ -34,7 +41,9 @@ def as_frame(values: Any, argument: str) -> pd.DataFrame:
         return values
     if isinstance(values, pd.MultiIndex):
         return values.to_frame(index=False)
-    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray | dict):
+    if isinstance(values, Mapping):
+        return _side_by_side(values, argument)
+    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return pd.DataFrame(values)
     if sparse.issparse(values):
         return pd.DataFrame(values.toarray())
@@ -46,6 +55,33 @@ def as_frame(values: Any, argument: str) -> pd.DataFrame:
     if array.ndim not in (1, 2):
         raise ValueError(f"{argument} must have one value per row; got shape {array.shape}.")
     return pd.DataFrame(array, copy=False).infer_objects()
+
+
+def _side_by_side(columns: Mapping[Any, Any], argument: str) -> pd.DataFrame:
+    """By position: pandas would align Series on their indexes."""
+    found = {
+        name: as_column(values, f"{argument}[{name!r}]").reset_index(drop=True)
+        for name, values in columns.items()
+    }
+    for name, column in found.items():
+        check_length(f"{argument}[{name!r}]", len(column), len(next(iter(found.values()))))
+    return pd.DataFrame(found)
+
+
+def with_true_type(column: pd.Series) -> pd.Series:
+    """Numbers and dates as such, also where they came as Python objects, as from an SQL driver."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    as_objects = column.dtype.kind == "O" or str(column.dtype).startswith(("date32", "date64"))
+    if not as_objects or isinstance(column.dtype, pd.CategoricalDtype | pd.StringDtype):
+        return column
+    values = column.astype(object).dropna()
+    kinds = set(map(type, values))
+    if kinds and all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
+        return column.astype(object).where(column.notna(), np.nan).astype(float)
+    if kinds and all(issubclass(kind, date) for kind in kinds):
+        return pd.to_datetime(column.astype(object), utc=True)
+    return column.infer_objects()
 
 
 def as_column(values: Any, argument: str, length: int | None = None) -> pd.Series:
@@ -66,7 +102,7 @@ def check_length(argument: str, found: int, expected: int) -> None:
 
 
 def as_numbers(values: Any, argument: str, length: int) -> Floats:
-    column = as_column(values, argument, length)
+    column = with_true_type(as_column(values, argument, length))
     if not pd.api.types.is_numeric_dtype(column):
         raise ValueError(f"{argument} must be numbers; got {column.dtype} values.")
     numbers = column.to_numpy(dtype=float, na_value=np.nan)
@@ -85,6 +121,11 @@ def as_weights(sample_weight: Any, length: int) -> Floats | None:
         raise ValueError(f"sample_weight must not be negative; got {weights.min()}.")
     if not weights.any():
         raise ValueError("sample_weight must hold a positive weight; all weights are zero.")
+    if not 1 / _WEIGHT_RANGE <= weights.max() <= _WEIGHT_RANGE:
+        raise ValueError(
+            f"sample_weight must have its largest value between {1 / _WEIGHT_RANGE:g} and "
+            f"{_WEIGHT_RANGE:g}; got {weights.max():g}. Divide the weights by their mean."
+        )
     return None if (weights == 1).all() else weights
 
 

@@ -79,21 +79,21 @@ def sees_group(model: Any, X: Any, sample: Sample) -> bool:
     """
     members = [np.flatnonzero(sample.groups == group) for group in range(sample.n_groups)]
     rows = np.concatenate([m[:: 1 + len(m) // _PROBE_ROWS] for m in members])
-    features, groups = _features(model, take_rows(X, rows)), sample.groups[rows]
-    if features is None or len(rows) < 4:
+    seen, groups = features(model, take_rows(X, rows)), sample.groups[rows]
+    if seen is None or len(rows) < 4:
         return False
     tree = DecisionTreeClassifier(max_leaf_nodes=8 * sample.n_groups, random_state=0)
-    right = tree.fit(features[::2], groups[::2]).predict(features[1::2]) == groups[1::2]
+    right = tree.fit(seen[::2], groups[::2]).predict(seen[1::2]) == groups[1::2]
     return bool(right.mean() >= 0.98)
 
 
-def _features(model: Any, X: Any) -> Any:
+def features(model: Any, X: Any) -> Any:
     """X as the last step gets it, in numbers; None if it is no table."""
     model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline):
         for _, step in model.steps[:-1]:
             X = step.transform(X) if hasattr(step, "transform") else X
-        return _features(model.steps[-1][1], X)
+        return features(model.steps[-1][1], X)
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float32)
         indices = X.indices.astype(np.int32), X.indptr.astype(np.int32)

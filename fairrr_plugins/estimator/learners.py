@@ -1,6 +1,6 @@
 """The built-in learners, and the encoding that lets them take a mixed table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, Self
 
 import numpy as np
@@ -18,10 +18,12 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fairrr_plugins.estimator.columns import as_frame
+from fairrr_plugins.estimator.columns import as_frame, with_true_type
 
 #: Rarer values of a text column share one indicator, so that an ID column cannot fill memory.
 MAX_CATEGORIES = 64
+# A column with no more values than this may be the groups, each of which needs its own indicator.
+_KEPT_WHOLE = 201
 # Newton's method holds a square matrix of the columns.
 _WIDE = 1000
 
@@ -40,30 +42,40 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             SimpleImputer(keep_empty_features=True),
             StandardScaler(with_mean=not sparse.issparse(X), copy=False),
         )
-        self.words_ = {} if sparse.issparse(X) else _vocabularies(as_frame(X, "X"))
-        one_hot = OneHotEncoder(
-            max_categories=MAX_CATEGORIES, handle_unknown="infrequent_if_exist", sparse_output=False
-        )
+        columns = {} if _is_numeric(X) else _columns(X)
+        #: By the columns' positions: the words that have an indicator, and "M" or "m" for times.
+        self.words_ = {
+            i: _vocabulary(c) for i, c in columns.items() if c.dtype.kind not in "biufmM"
+        }
+        self.times_ = {i: c.dtype.kind for i, c in columns.items() if c.dtype.kind in "mM"}
+        one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
         mixed = ColumnTransformer([("text", one_hot, list(self.words_))], remainder=numbers)
         self.encoder_ = mixed if self.words_ else numbers
-        return self.encoder_.fit_transform(self._typed(X))
+        return self.encoder_.fit_transform(self._typed(X, columns))
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         _check_table(X)
         validate_data(self, X, skip_check_array=True, reset=False)
-        return self.encoder_.transform(self._typed(X))
-
-    def _typed(self, X: Any) -> Any:
-        if sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind == "f"):
-            return X
-        columns = (column for _, column in as_frame(X, "X").items())
-        return pd.DataFrame(
-            {
-                i: _codes(column, self.words_[i]) if i in self.words_ else _numbers(column)
-                for i, column in enumerate(columns)
-            }
+        return self.encoder_.transform(
+            self._typed(X, {} if _is_numeric(X) else _columns(X, self.words_))
         )
+
+    def _typed(self, X: Any, columns: dict[int, pd.Series]) -> Any:
+        typed = {
+            i: _codes(column, self.words_[i]) if i in self.words_ else _numbers(column)
+            for i, column in columns.items()
+        }
+        return X if _is_numeric(X) else pd.DataFrame(typed)
+
+
+def _is_numeric(X: Any) -> bool:
+    return sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind == "f")
+
+
+def _columns(X: Any, known_words: Container[int] = ()) -> dict[int, pd.Series]:
+    columns = enumerate(column for _, column in as_frame(X, "X").items())
+    return {i: column if i in known_words else with_true_type(column) for i, column in columns}
 
 
 def _check_table(X: Any) -> None:
@@ -71,19 +83,20 @@ def _check_table(X: Any) -> None:
         raise ValueError(f"X must have rows and columns; got shape {X.shape}. Reshape your data.")
 
 
-def _vocabularies(frame: pd.DataFrame) -> dict[int, pd.Index]:
-    """The sorted words of each column that holds no numbers or dates, by its position."""
-    return {
-        i: pd.Index(_words(frame.iloc[:, i])[1]).unique().sort_values()
-        for i, dtype in enumerate(frame.infer_objects().dtypes)
-        if dtype.kind not in "biufmM"
-    }
+def _vocabulary(column: pd.Series) -> pd.Index:
+    """A column's words, sorted; the commonest, if there are many."""
+    codes, words = _words(column)
+    counts = pd.Series(np.bincount(codes % len(words), minlength=len(words))).groupby(words).sum()
+    counts = counts[counts > 0]
+    if len(counts) > _KEPT_WHOLE:
+        counts = counts.sort_values(kind="stable").iloc[1 - MAX_CATEGORIES :].sort_index()
+    return counts.index
 
 
 def _codes(column: pd.Series, vocabulary: pd.Index) -> np.ndarray:
-    """Each row's place in `vocabulary`, or -1: OneHotEncoder is far slower on text."""
+    """Each row's place in `vocabulary`, or its length: OneHotEncoder is far slower on text."""
     codes, words = _words(column)
-    return vocabulary.get_indexer(words)[codes]
+    return (vocabulary.get_indexer(words) % (len(vocabulary) + 1))[codes]
 
 
 def _words(column: pd.Series) -> tuple[np.ndarray, list[str]]:

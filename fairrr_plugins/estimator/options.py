@@ -1,24 +1,26 @@
 """What the three classes make of their options: the metric, the learner and the seed."""
 
 import copy
+import warnings
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
+from fairrr_plugins.core.notices import PrivacyWarning
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.fitting import (
     final_step,
     has_margins,
     learner_name,
     rebuilt,
-    requested_params,
     uncuttable,
     weight_argument,
 )
 from fairrr_plugins.estimator.labels import Labels
 from fairrr_plugins.estimator.learners import default_learner
+from fairrr_plugins.estimator.secret import being_saved, hidden
 from fairrr_plugins.options import (
     METRICS,
     STRATEGIES,
@@ -54,27 +56,28 @@ _MOMENTS = {
 class Options(EstimatorOptions):
     """`FairRR` documents each option. As in scikit-learn, `fit` checks them."""
 
+    # Whether a fit would draw other noise than an earlier one did, or was meant to.
+    _noise_is_lost = False
 
-class HoldsLearner:
-    """Lets scikit-learn's tools clone, and route to, an estimator that holds any learner."""
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, hidden(value) if name == "privacy_random_state" else value)
 
-    estimator: Any
+    def __getstate__(self) -> Any:
+        state: Any = super().__getstate__()
+        if self.privacy_random_state is None or not being_saved():
+            return state
+        return {**vars(self), **state, "privacy_random_state": None, "_noise_is_lost": True}
 
     def __sklearn_clone__(self) -> Any:
         try:
-            return super().__sklearn_clone__()  # type: ignore[misc]
-        except (TypeError, RuntimeError):
+            twin = super().__sklearn_clone__()  # type: ignore[misc]
+        except (TypeError, RuntimeError):  # The learner is one that `clone` refuses.
             twin = rebuilt(self)
             if hasattr(self, "_metadata_request"):
                 twin._metadata_request = copy.deepcopy(self._metadata_request)
-            return twin
-
-    def get_metadata_routing(self) -> Any:
-        """This estimator's requests, and the fit parameters that its learner asked for."""
-        routing = copy.deepcopy(super().get_metadata_routing())  # type: ignore[misc]
-        for name in requested_params(self.estimator) - routing.fit.requests.keys():
-            routing.fit.add_request(param=name, alias=True)
-        return routing
+        if self._noise_is_lost:
+            twin._noise_is_lost = True
+        return twin
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,7 @@ def resolve(options: Options, confidence: float | None = None, X: Any = None) ->
         _clash("min_ratio", f"constraints={options.constraints!r}", f"name {metric!r} instead")
     estimator = default_learner(X) if options.estimator is None else options.estimator
     _check_learner(estimator, options)
+    _warn_of_new_noise(options)
     return Resolved(estimator, metric, values["delta"], resolve_seed(options.random_state))
 
 
@@ -139,6 +143,19 @@ def _read_constraints(constraints: Any) -> tuple[str, float]:
         f"constraints must name a known metric, one of {listing(_NAMES, 9)}, or be an instance of "
         f"Fairlearn's {', '.join(_MOMENTS)}; got {constraints!r}."
     )
+
+
+def _warn_of_new_noise(options: Options) -> None:
+    if options.label_epsilon is None or options.privacy_random_state is not None:
+        return
+    if options._noise_is_lost:
+        warnings.warn(
+            "This fit draws new noise, which spends ε again if these rows were noised before. Set "
+            f"{spell('privacy_random_state')}, also after loading: a pickle leaves it out.",
+            PrivacyWarning,
+            stacklevel=5,
+        )
+    options._noise_is_lost = True
 
 
 def _check_learner(estimator: Any, options: Options) -> None:

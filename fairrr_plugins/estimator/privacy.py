@@ -2,15 +2,16 @@
 
 import hashlib
 import secrets
-from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from fairrr_plugins.core.arrays import Ints, Mask
 from fairrr_plugins.estimator.keys import encode_keys
 from fairrr_plugins.estimator.labels import encode_labels, relabel
+from fairrr_plugins.options import check_value
 
 Secret = int | str | bytes | None
 
@@ -25,6 +26,11 @@ def noise_mask(keys: Ints, epsilon: float, secret: Secret) -> Mask:
     The hash is cryptographic, so known labels tell nothing of other rows' noise. It covers ε,
     since nested noise would give a label away wherever two releases differ.
     """
+    if not pd.Index(keys).is_unique:
+        raise ValueError(
+            "key must be unique under label privacy, also between spellings such as 12.1 and "
+            "12.10: rows that share their noise give each other's labels away."
+        )
     keyed = hashlib.blake2b(float(epsilon).hex().encode(), key=_key(secret), digest_size=8)
 
     def bits(key: np.integer[Any]) -> int:
@@ -44,9 +50,5 @@ def noisy_labels(y: Any, epsilon: float, secret: Secret, key: Any = None) -> Any
 def _key(secret: Secret) -> bytes:
     if secret is None:
         return secrets.token_bytes(32)
-    if not isinstance(secret, Integral | str | bytes):
-        raise TypeError(
-            "privacy_random_state must be a secret integer, text or bytes; "
-            f"got a {type(secret).__name__}."
-        )
+    check_value("privacy_random_state", secret)
     return hashlib.blake2b(secret if isinstance(secret, bytes) else str(secret).encode()).digest()

@@ -108,12 +108,6 @@ class Tunable(Options):
             certificate = replace(certificate, caveat=weak[0])
         self.certificate_, self.certified_ = certificate, certificate.certified
 
-    def __getstate__(self) -> Any:
-        state: Any = super().__getstate__()
-        # A saved fit must not carry the secret that undoes its noise.
-        fitted = isinstance(state, dict) and "design_" in state
-        return {**vars(self), **state, "privacy_random_state": None} if fitted else state
-
 
 def suited_strategy(baseline: Baseline, weights: bool) -> str:
     """What "auto" picks, with or without leave to use weights."""

@@ -24,19 +24,26 @@ STRATEGIES = OPTIONS["strategy"].rule.choices
 
 @dataclass(frozen=True, eq=False)
 class Objects:
-    """What a user passed from memory. Two are equal only if they are one."""
+    """What a user passed from memory. Two are equal if they hold the very same objects."""
 
     data: Any = None
     test: Any = None
     model: Any = None
     fit_params: Mapping[str, Any] = field(default_factory=dict)
 
+    def _identities(self) -> tuple[tuple[str, int], ...]:
+        held = [("data", self.data), ("test", self.test), ("model", self.model)]
+        pairs = [*held, *self.fit_params.items()]
+        return tuple((name, id(value)) for name, value in pairs if value is not None)
+
     def __bool__(self) -> bool:
-        given = (self.data, self.test, self.model)
-        return any(each is not None for each in given) or bool(self.fit_params)
+        return bool(self._identities())
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Objects) and self._identities() == other._identities()
 
-_NO_OBJECTS = Objects()
+    def __hash__(self) -> int:
+        return hash(self._identities())
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ missing_group, label_epsilon, reference, combine
     True
     """
 
-    objects: Objects = field(default=_NO_OBJECTS, repr=False, kw_only=True)
+    objects: Objects = field(default_factory=Objects, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_values({**vars(self.choice), **vars(self)})
@@ -129,7 +136,7 @@ def _with_objects(objects: Objects, changes: dict[str, Any]) -> dict[str, Any]:
         elif value is not None or name != "test":
             changes[name], held[name] = _object_name(name, value), value
     if held:
-        changes["objects"] = replace(objects, **held) or _NO_OBJECTS
+        changes["objects"] = replace(objects, **held)
     return changes
 
 

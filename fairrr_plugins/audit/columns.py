@@ -26,7 +26,7 @@ def as_table(X: Any) -> pd.DataFrame:
     return as_frame(X, "X").infer_objects()
 
 
-def group_columns(sensitive_features: Any, prot_attr: Any) -> tuple[Any, ...]:
+def group_column_names(sensitive_features: Any, prot_attr: Any) -> tuple[Any, ...]:
     """Return the names under which a table would hold the groups themselves."""
     if prot_attr is not None:
         names = tuple(prot_attr) if is_list_like(prot_attr) else (prot_attr,)

@@ -7,7 +7,7 @@ from typing import Any
 
 from fairrr_plugins.audit.auditors import resolve_auditors
 from fairrr_plugins.audit.bounds import epsilon_for, implied_ratio, verdict_for
-from fairrr_plugins.audit.columns import group_columns
+from fairrr_plugins.audit.columns import group_column_names
 from fairrr_plugins.audit.panel import MEASURABLE, Panel
 from fairrr_plugins.audit.proxies import find_causes, find_proxies
 from fairrr_plugins.audit.results import Audit, AuditChange, Score, Signal
@@ -18,6 +18,7 @@ from fairrr_plugins.core.notices import Progress
 from fairrr_plugins.estimator.columns import check_length, n_rows
 from fairrr_plugins.estimator.groups import encode_groups, encode_people
 from fairrr_plugins.estimator.options import resolve_seed
+from fairrr_plugins.options import check_value
 
 AUDITORS = ("linear", "boosted")
 TOP_PROXIES = 5
@@ -111,7 +112,7 @@ def audit_predictability(
     job = _job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
     members = _members(X, sensitive_features, prot_attr, missing_group, groups)
     masks = _masks(pos_label, y=(y, members), y_pred=(y_pred, members))
-    subject = job.subject(X, members, group_columns(sensitive_features, prot_attr))
+    subject = job.subject(X, members, group_column_names(sensitive_features, prot_attr))
     audit = replace(job.features(subject), label_from_features=job.label(subject, masks.get("y")))
     return job.conclude(audit, masks.get("y"), members, masks.get("y_pred"), members)
 
@@ -182,7 +183,7 @@ def audit_change(
         y_pred_after=(y_pred_after, scored),
     )
     old, new = masks.get("y"), masks.get("y_after", masks.get("y"))
-    hide = group_columns(sensitive_features, prot_attr)
+    hide = group_column_names(sensitive_features, prot_attr)
     subject = job.subject(X, members, hide)
     repaired = subject
     if X_after is not None:
@@ -301,8 +302,7 @@ def _job(
     callback: Callable[[Progress], bool | None] | None,
     random_state: Any,
 ) -> _Job:
-    if not (isinstance(min_ratio, Real) and 0 < min_ratio <= 1):
-        raise ValueError(f"min_ratio must be above 0 and at most 1; got {min_ratio!r}.")
+    check_value("min_ratio", min_ratio)
     if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise ValueError(f"confidence must be between 0 and 1; got {confidence!r}.")
     if not (isinstance(proxies, Integral) and proxies >= 0):

@@ -8,11 +8,10 @@ import pandas as pd
 
 from fairrr_plugins.audit.columns import as_table, is_ordered
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.core.metrics import Sample
 from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.estimator.columns import as_column, listing
-from fairrr_plugins.methods.base import Resampled, Sampler, Training, shortfall
-from fairrr_plugins.methods.groups import known_codes
+from fairrr_plugins.methods.base import Resampled, Sampler, Training, codes_among, shortfall
 
 
 class RealRowAugmenter(Sampler):
@@ -88,13 +87,8 @@ class RealRowAugmenter(Sampler):
     def _cells(self, training: Training, length: int) -> tuple[Ints, Mask]:
         if self.extra_sensitive_features is None and self.prot_attr is None:
             raise ValueError("The second table's groups are needed: pass extra_sensitive_features.")
-        codes, unseen = known_codes(
-            self.extra_X,
-            self.extra_sensitive_features,
-            self.prot_attr,
-            self.missing_group,
-            training.groups.names,
-        )
+        names = training.groups.names
+        codes, unseen = codes_among(names, self, self.extra_X, self.extra_sensitive_features)
         if unseen:
             message = f"The second table's rows of other groups are not used: {listing(unseen)}."
             warnings.warn(message, FairRRWarning, stacklevel=4)

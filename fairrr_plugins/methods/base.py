@@ -13,11 +13,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from fairrr_plugins.audit.columns import as_table, group_columns
+from fairrr_plugins.audit.columns import as_table, group_column_names
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.core.metrics import Sample
-from fairrr_plugins.estimator.columns import check_length, take_rows
-from fairrr_plugins.estimator.groups import Groups, encode_groups
+from fairrr_plugins.core.sample import Sample
+from fairrr_plugins.estimator.columns import check_length, n_rows, take_rows
+from fairrr_plugins.estimator.groups import Groups, encode_groups, group_columns
+from fairrr_plugins.estimator.known_groups import known_codes
 from fairrr_plugins.estimator.labels import Labels, encode_labels, relabel
 from fairrr_plugins.estimator.options import resolve_seed
 
@@ -116,7 +117,7 @@ class Sampler(BaseEstimator, ABC):
         )
         labels = encode_labels(y, getattr(self, "pos_label", None))
         check_length("y", len(labels.favorable), len(groups.codes))
-        named = group_columns(sensitive_features, self.prot_attr)
+        named = group_column_names(sensitive_features, self.prot_attr)
         new = self._resample(Training(X, labels, groups, named, resolve_seed(self.random_state)))
 
         # aif360.sklearn keeps the groups in the index; any other index no longer names a row.
@@ -134,6 +135,15 @@ class Sampler(BaseEstimator, ABC):
 
     @abstractmethod
     def _resample(self, training: Training) -> Resampled: ...
+
+
+def codes_among(
+    names: tuple[Any, ...], method: Any, X: Any, sensitive_features: Any
+) -> tuple[Ints, list[Any]]:
+    """Return the position of each new row's group in `names`, or -1, and the unseen groups."""
+    columns = group_columns(X, sensitive_features, method.prot_attr)
+    check_length("sensitive_features", len(columns), n_rows(X))
+    return known_codes(columns, names, method.missing_group)
 
 
 def shortfall(counts: Floats, rate: float) -> Floats:

@@ -10,14 +10,15 @@ import numpy as np
 from scipy.optimize import brentq
 
 from fairrr_plugins.core.arrays import Floats, Ints
-from fairrr_plugins.core.metrics import METRICS, Rates, Target
-from fairrr_plugins.core.notices import Cancelled, FairRRWarning, Progress
+from fairrr_plugins.core.metrics import Rates, Target
+from fairrr_plugins.core.notices import Cancelled, EmptyCellWarning, Progress, TargetMissedWarning
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.fitting import decide_rows, fit_learner
 from fairrr_plugins.estimator.inspection import is_simple
 from fairrr_plugins.estimator.learners import default_learner
 from fairrr_plugins.methods.base import Resampled, Sampler, Training, like, shortfall
 from fairrr_plugins.methods.smote import Synthesizer
+from fairrr_plugins.options import check_values
 
 SEARCHED_ALPHAS = (1.0, 2.0, 4.0, 8.0)
 #: New rows may number at most this many times the training rows.
@@ -126,13 +127,9 @@ class FAWOS(Sampler):
     def _check(self, training: Training) -> None:
         if self.alpha is not None and self.delta is not None:
             raise ValueError("Set alpha or delta, not both: delta searches for alpha.")
-        for name, value in (("alpha", self.alpha), ("delta", self.delta)):
-            if value is not None and not (isinstance(value, Real) and value >= 0):
-                raise ValueError(f"{name} must be a number from 0 up; got {value!r}.")
-        if self.constraints not in METRICS:
-            raise ValueError(
-                f"constraints must be one of {listing(METRICS)}; got {self.constraints!r}."
-            )
+        if self.alpha is not None and not (isinstance(self.alpha, Real) and self.alpha >= 0):
+            raise ValueError(f"alpha must be a number from 0 up; got {self.alpha!r}.")
+        check_values({"delta": self.delta, "metric": self.constraints})
         if np.shape(self.weights) != (4,) or not (np.min(self.weights) >= 0 < sum(self.weights)):
             raise ValueError(
                 f"weights must be four numbers from 0 up, not all 0; got {self.weights!r}."
@@ -165,7 +162,7 @@ class FAWOS(Sampler):
             warnings.warn(
                 f"FAWOS did not reach δ = {self.delta:g}: its smallest gap was {rates.gap:.3f}, "
                 f"at α = {alpha:.2f}. Try a larger delta, or FairRR.",
-                FairRRWarning,
+                TargetMissedWarning,
                 stacklevel=4,
             )
         return alpha
@@ -227,7 +224,7 @@ class _Trials:
         decisions = decide_rows(
             self._fit(alpha), rows.X, rows.labels.pos_label, self._fawos.threshold
         )
-        return Rates.of(rows.sample.selected(decisions), rows.sample, self.target.metric)
+        return Rates.measure(rows.sample, decisions, self.target.metric)
 
 
 def _unit_growth(training: Training, reference: int) -> Floats:
@@ -240,7 +237,7 @@ def _unit_growth(training: Training, reference: int) -> Floats:
     unit[reference] = 0
     for group, label in np.argwhere((unit > 0) & (counts == 0)):
         message = f"There is no row of {training.cell_name(group, label)} to make new ones from."
-        warnings.warn(message, FairRRWarning, stacklevel=4)
+        warnings.warn(message, EmptyCellWarning, stacklevel=4)
     return np.where(counts > 0, unit, 0)
 
 

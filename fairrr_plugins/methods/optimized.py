@@ -18,9 +18,8 @@ from sklearn.metrics import mutual_info_score
 
 from fairrr_plugins.audit.columns import as_table, is_ordered, ordered_values
 from fairrr_plugins.core.arrays import Ints
-from fairrr_plugins.methods.base import Resampled, Sampler, Training, like
+from fairrr_plugins.methods.base import Resampled, Sampler, Training, codes_among, like
 from fairrr_plugins.methods.extras import import_extra, import_quietly
-from fairrr_plugins.methods.groups import known_codes
 from fairrr_plugins.methods.repair import replaced
 
 COLUMNS = 3
@@ -80,7 +79,7 @@ class OptimizedPreprocessing(Sampler):
     def map_rows(self, X: Any, *, sensitive_features: Any = None) -> Any:
         """Move new rows as training rows of the same group and bins moved, whatever their label."""
         frame, names = as_table(X), self._training.groups.names
-        codes, _ = known_codes(X, sensitive_features, self.prot_attr, self.missing_group, names)
+        codes, _ = codes_among(names, self, X, sensitive_features)
         states, rng = self._states(frame, codes), np.random.default_rng([self._training.seed, 1])
         levels = self._mapping.index.names[:-1]
         joint = self._mapping.mul(self._frequencies, axis=0).groupby(level=levels).sum()

@@ -8,13 +8,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fairrr_plugins.audit.columns import as_table, group_columns, is_ordered, ordered_values
+from fairrr_plugins.audit.columns import as_table, group_column_names, is_ordered, ordered_values
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.options import resolve_seed
-from fairrr_plugins.methods.base import like
-from fairrr_plugins.methods.groups import known_codes
+from fairrr_plugins.methods.base import codes_among, like
 
 
 class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -76,7 +75,7 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             X, sensitive_features, prot_attr=self.prot_attr, missing_group=self.missing_group
         )
         validate_data(self, X, skip_check_array=True)
-        kept = group_columns(sensitive_features, self.prot_attr)
+        kept = group_column_names(sensitive_features, self.prot_attr)
         self.groups_: tuple[Any, ...] = groups.names
         self._draws: int = resolve_seed(self.random_state)
         self._repairs: dict[int, _Quantiles | _Shares] = {
@@ -90,9 +89,7 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Return the repaired rows, in the container and the types that were given."""
         check_is_fitted(self)
         validate_data(self, X, skip_check_array=True, reset=False)
-        codes, unseen = known_codes(
-            X, sensitive_features, self.prot_attr, self.missing_group, self.groups_
-        )
+        codes, unseen = codes_among(self.groups_, self, X, sensitive_features)
         if unseen:
             raise ValueError(f"The repair was not fitted on these groups: {listing(unseen)}.")
         frame = as_table(X).copy()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.notices import EmptyCellWarning
 from fairrr_plugins.methods.base import Resampled, Sampler, Training
 from fairrr_plugins.methods.extras import import_quietly
 
@@ -68,6 +68,6 @@ class FairSampler(Sampler):
                 parts += [rows[:size], rng.choice(rows, max(size - len(rows), 0))]
             elif size:
                 message = f"There is no row of {training.cell_name(group, label)} to draw from."
-                warnings.warn(message, FairRRWarning, stacklevel=3)
+                warnings.warn(message, EmptyCellWarning, stacklevel=3)
         self.sample_indices_ = np.sort(np.concatenate(parts))
         return Resampled(self.sample_indices_)

@@ -54,7 +54,7 @@ def test_too_few_real_rows_are_all_used_and_reported():
     augmenter = RealRowAugmenter(*table(9, 5, 4, 9, 3), prot_attr="group")
     with pytest.warns(FairRRWarning) as caught:
         assert cells(*augmenter.fit_resample(*table(30, 10, 10, 30))) == [30, 15, 14, 30]
-    assert "other groups are not used: '2'" in str(caught[0].message)
+    assert "other groups are not used: 2" in str(caught[0].message)
     assert "of group 0 with label 1" in str(caught[1].message)
 
 

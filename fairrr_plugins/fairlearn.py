@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from fairrr_plugins.estimator import shipping
 from fairrr_plugins.estimator.base import TableEstimator
 from fairrr_plugins.estimator.fitting import decide_rows, probabilities
 
@@ -78,6 +79,7 @@ class FairRRClassifier(ClassifierMixin, MetaEstimatorMixin, TableEstimator):
         problem = self._pose(*arguments)
         self._tune(problem, self.confidence)
         self.classes_ = problem.labels.classes
+        self._conventional_ = shipping.is_conventional(self.estimator_, problem.X)
 
     def predict(self, X: Any, *, sensitive_features: Any = None, random_state: Any = None) -> Any:
         """The decisions, at `threshold` if set.
@@ -101,6 +103,25 @@ class FairRRClassifier(ClassifierMixin, MetaEstimatorMixin, TableEstimator):
         """The learner's decision function."""
         check_is_fitted(self)
         return self.estimator_.decision_function(X)
+
+    def to_sklearn(self) -> Any:
+        """The fitted model as plain scikit-learn objects around your learner, cut-off included.
+
+        It makes the same decisions, loads without this package, and holds none of FairRR's
+        per-row attributes.
+
+        Examples
+        --------
+        >>> from fairrr_plugins.data import load_dataset
+        >>> data = load_dataset("synthetic")
+        >>> model = FairRRClassifier(delta=0.05, threshold=0.4, random_state=0)
+        >>> model = model.fit(data.X, data.y, sensitive_features=data.sensitive_features)
+        >>> shipped = model.to_sklearn()
+        >>> bool((shipped.predict(data.X) == model.predict(data.X)).all())
+        True
+        """
+        check_is_fitted(self)
+        return shipping.to_sklearn(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

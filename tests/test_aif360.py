@@ -176,7 +176,8 @@ def test_a_private_transform_leaves_predictions_alone(make_rows, loaded):
     expected = fairrr.transform(dataset)
     assert expected.metadata["label_maps"] == dataset.metadata["label_maps"]
     if loaded:
-        assert fairrr._label_digest not in (saved := pickle.dumps(fairrr))
+        saved = pickle.dumps(fairrr)
+        assert fairrr._label_digest not in saved
         fairrr = pickle.loads(saved)
     assert (fairrr.transform(dataset).labels == expected.labels).all()
     predicted = dataset.copy()

@@ -136,7 +136,7 @@ class BoundModel:
     @cached_property
     def teacher(self) -> BlendedTeacher:
         """It reads what reaches the learner's last step or, if that is no table, its scores."""
-        sample, features = self.learner.sample, inspection._features(self.fitted, self.learner.X)
+        sample, features = self.learner.sample, inspection.features(self.fitted, self.learner.X)
         if features is None:
             scores = self.score()
             features = (self.decide() if scores is None else scores).astype(float)[:, None]

@@ -24,12 +24,12 @@ from distributed import Client
 from sklearn.linear_model import LogisticRegression
 
 from fairrr_plugins.dask import apply_design, fit_design
-from fairrr_plugins.data.options import Choice
+from fairrr_plugins.dask.cluster import local_cluster
+from fairrr_plugins.dask.running import run_on_folder
+from fairrr_plugins.dask.writing import apply_to_folder
 from fairrr_plugins.data.synthetic import FEATURES, LinearRule, generate
+from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings
-from fairrr_plugins.study.distributed.cluster import local_cluster
-from fairrr_plugins.study.distributed.experiment import run_on_folder
-from fairrr_plugins.study.distributed.relabelling import apply_to_folder
 
 DELTA = 0.02
 FILE_ROWS = 500_000
@@ -48,7 +48,7 @@ def write_file(folder: Path, number: int) -> int:
 def fresh_cluster() -> Iterator[Client]:
     """Each size starts with new workers, so that neither inherits the other's memory."""
     with local_cluster(n_workers=2, memory_limit="1GB") as cluster, Client(cluster) as client:
-        client.run(exec, "import fairrr_plugins.study.distributed.experiment", {})
+        client.run(exec, "import fairrr_plugins.dask.running", {})
         yield client
 
 
@@ -85,8 +85,8 @@ def tune_and_relabel(client: Client, source: Path, out: Path, design: Path) -> S
     before, after = result.before.disparity, result.after.disparity
     assert before and after
     print(
-        f"{result.rows:>12,} rows: gap {before.value:.4f} → "
-        f"{after.value:.4f}, {result.flipped / result.rows:.1%} flipped, "
+        f"{result.source.rows:>12,} rows: gap {before.value:.4f} → "
+        f"{after.value:.4f}, {result.flip_share:.1%} flipped, "
         f"{cost.wall:.0f} s, {cost.cpu:.0f} CPU s, peak worker memory {cost.peak / 1e6:.0f} MB",
         flush=True,
     )

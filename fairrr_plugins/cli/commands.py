@@ -142,7 +142,7 @@ def apply_command(
     with output.progress() as callback:
         options: dict[str, Any] = {"score": score, "mark": mark, "callback": callback}
         if folder:
-            from fairrr_plugins.study.distributed.relabelling import apply_to_folder
+            from fairrr_plugins.dask.writing import apply_to_folder
 
             applied = apply_to_folder(design, settings, out, scheduler=scheduler, **options)
         else:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from fairrr_plugins.cli import output
-from fairrr_plugins.study.distributed.experiment import run_on_folder
+from fairrr_plugins.dask.running import run_on_folder
+from fairrr_plugins.report import records, wording
 from fairrr_plugins.study.options import NOT_MET
 from fairrr_plugins.study.settings import Settings
 
@@ -30,10 +31,10 @@ def run_folder(
             callback=callback,
         )
     if as_json:
-        output.show_json(result.record())
+        output.show_json(records.result_record(result))
     else:
-        output.show_facts(result.facts())
-        output.show(*result.grids(), "")
+        output.show_facts(wording.facts(result))
+        output.show(wording.figures_grid(result), "")
         output.show_verdict(result.verdict)
     output.tell_cautions(result.notes, result.warnings)
     if save_design:

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.notices import DriftWarning, PrivacyWarning
 from fairrr_plugins.dask.cells import NOISED, ROWS, Columns, Noise, check_columns, take_census
 from fairrr_plugins.dask.passes import POSITION, Callback, with_positions
 from fairrr_plugins.estimator.design import FRESH_NOISE, KEY_REQUIRED, Design, read_batch
+from fairrr_plugins.estimator.design_file import check_portable
 from fairrr_plugins.estimator.privacy import Secret
 
 
@@ -62,12 +63,14 @@ def apply_design(
     True
     """
     columns = _find_columns(frame, design, label, sensitive, key)
+    check_portable(design.strategy, design.combine)
     if score is not None:
         check_columns(frame, "score", [score])
-    if design.strategy == "weights" and weight in frame.columns:
+    if design.gives_weights and weight in frame.columns:
         raise ValueError(f"weight must name a new column; the frame already has {weight!r}.")
     noise = Noise.of(design.label_epsilon, privacy_random_state)
-    notes = [FRESH_NOISE.format("privacy_random_state")] * (noise.secret != privacy_random_state)
+    if noise.secret != privacy_random_state:
+        warnings.warn(FRESH_NOISE.format("privacy_random_state"), PrivacyWarning, stacklevel=2)
     if columns.key is None:
         frame, columns = with_positions(frame, callback), replace(columns, key=POSITION)
     if check:
@@ -76,11 +79,9 @@ def apply_design(
         )
         plain = replace(design, label_epsilon=None)
         rows = read_batch(plain, census[columns.label], columns.groups(census), None, None).rows
-        notes += design.drift(
-            replace(rows, labels=rows.labels ^ census[NOISED].to_numpy(bool)).total(census[ROWS])
-        )
-    for note in notes:
-        warnings.warn(note, FairRRWarning, stacklevel=2)
+        noisy = replace(rows, labels=rows.labels ^ census[NOISED].to_numpy(bool))
+        for note in design.drift(noisy.total(census[ROWS].to_numpy())):
+            warnings.warn(note, DriftWarning, stacklevel=2)
 
     def relabel(part: pd.DataFrame) -> pd.DataFrame:
         y = part[columns.label]
@@ -88,7 +89,7 @@ def apply_design(
         changed = batch.changed(None if score is None else part[score])
         result = part.drop(columns=POSITION, errors="ignore")
         result[columns.label] = batch.relabel(y, changed).array
-        if design.strategy == "weights":
+        if design.gives_weights:
             result[weight] = batch.weights
         return result
 

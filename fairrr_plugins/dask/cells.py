@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.core.metrics import Sample
+from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.dask.passes import Callback, each_part
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import factorize_groups

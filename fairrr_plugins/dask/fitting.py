@@ -1,19 +1,18 @@
 """Tuning a design: count all rows, tune on a sample, and measure on all rows."""
 
 import warnings
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Mask
-from fairrr_plugins.core.metrics import TOLERANCE, Rates, Target
-from fairrr_plugins.core.notices import FairRRWarning, Progress
-from fairrr_plugins.core.search import Outcome
+from fairrr_plugins.core.metrics import Rates
+from fairrr_plugins.core.notices import Progress, TargetMissedWarning, WeightsWarning
 from fairrr_plugins.dask.cells import Cells, Columns, Noise, check_columns, take_census
-from fairrr_plugins.dask.measuring import Gauge, Window, rates_of
+from fairrr_plugins.dask.measuring import Gauge, Window
 from fairrr_plugins.dask.passes import POSITION, Callback, each_part, with_positions
 from fairrr_plugins.dask.sampling import (
     Drawn,
@@ -24,16 +23,17 @@ from fairrr_plugins.dask.sampling import (
     draw_sample,
 )
 from fairrr_plugins.estimator.design import Design
+from fairrr_plugins.estimator.design_file import check_portable
 from fairrr_plugins.estimator.fitting import fit_learner, weight_argument
 from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.labels import Labels, encode_labels
 from fairrr_plugins.estimator.options import Resolved, check_pos_label, resolve
-from fairrr_plugins.estimator.privacy import noise_rate
-from fairrr_plugins.estimator.problem import Problem
+from fairrr_plugins.estimator.references import crossed_reference
 from fairrr_plugins.estimator.sampler import FairRR
+from fairrr_plugins.options import spell
 
-#: By how much the gap on all rows may pass δ, since only a sample was tuned on.
-MARGIN = 0.005
+#: By how much all rows may miss δ, or a ratio, since only a sample was tuned on.
+MARGIN, RATIO_MARGIN = 0.005, 0.02
 # In a smaller sample, one row's decision can keep the search from its target.
 _FEW = 10_000
 
@@ -92,9 +92,10 @@ def fit_design(
     features = (features,) if isinstance(features, str) else tuple(features)
     if label in features:
         raise ValueError(f"features must not hold the label, {label!r}.")
+    check_size(sample_rows)
     tuned = tune(frame, columns, features, sample_rows, options)
-    if not tuned.design.converged:
-        warnings.warn(tuned.shortfall("sample_rows"), FairRRWarning, stacklevel=2)
+    for note in [] if tuned.design.converged else tuned.shortfall():
+        warnings.warn(note, TargetMissedWarning, stacklevel=2)
     return replace(tuned.design, source={"label": _plain(label), "key": _plain(key)})
 
 
@@ -102,54 +103,37 @@ def _plain(name: Any) -> Any:
     return name.item() if isinstance(name, np.generic) else name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tuned:
-    """A design, with the rates on all rows of the learner without it and with it."""
+    """A design, with the rates on all rows of the learner without it and with it.
+
+    `tuner` was fitted on the sample, whose features are `X` and whose labels are `favorable`.
+    """
 
     design: Design
-    target: Target
     before: Rates
     after: Rates
-    on_sample: Rates
-    n_fits: int
-    X: pd.DataFrame = field(repr=False)
-    favorable: Mask = field(repr=False)
+    tuner: FairRR
+    gauge: Gauge
+    X: pd.DataFrame
+    favorable: Mask
 
-    @property
-    def asked(self) -> str:
-        """The target, to open a sentence."""
-        target, volume = self.target, self.target.selection_rate
-        text = f"δ = {target.delta:g}" if target.ratio == 1 else f"A ratio of {target.ratio:g}"
-        return text if volume is None else f"{text} at a selection rate of {volume:.1%}"
-
-    def shortfall(self, option: str) -> str:
-        """Why the target was missed, and what to do. `option` sets the sample's size."""
-        size, rows = len(self.X), f"all {self.design.rows:,} rows"
-        missed = f"{self.asked} does not hold on {rows}: {self.found(self.after)}."
-        if not self.target.met(self.on_sample):
-            hint = f" More rows may help: raise {option}." * (size < min(self.design.rows, _FEW))
-            return f"{missed} The search missed it on the {size:,} rows tuned on, too.{hint}"
-        return (
-            f"{missed} On the {size:,} rows tuned on {self.found(self.on_sample)}, so that sample "
-            f"is too small. Raise {option}: four times the rows halve the difference to expect."
-        )
-
-    def found(self, rates: Rates, digits: int = 4) -> str:
-        """What `rates` show of the target, in words."""
-        text = f"the gap is {rates.gap:.{digits}f}"
-        if self.target.ratio != 1:
-            text = f"the ratio is {rates.ratio:.{digits}f}"
-        if self.target.selection_rate is None:
-            return text
-        return f"{text} and {rates.overall:.1%} are selected"
-
-
-class _Tuner(FairRR):
-    """FairRR, keeping each cell's rate: for a learner that memorises, as on unseen rows."""
-
-    def _keep_figures(self, problem: Problem, outcome: Outcome, target: Target) -> None:
-        super()._keep_figures(problem, outcome, target)
-        self.target_, self.before_, self.after_ = target, outcome.before, outcome.after.rates
+    def shortfall(self) -> Iterator[str]:
+        """Yield why the target does not hold on all rows, if the sample's size is the cause."""
+        target, size, option = self.tuner._tuned_[0], len(self.X), spell("sample_rows")
+        if size >= self.design.rows or target.met(self.after):
+            return
+        found = f"the gap is {self.after.gap:.4f} and the ratio {self.after.ratio:.4f}"
+        found += f", with {self.after.overall:.1%} selected" * (target.selection_rate is not None)
+        missed = f"The target does not hold on all {self.design.rows:,} rows: {found}."
+        if self.tuner.converged_:
+            yield (
+                f"{missed} It was met on the {size:,} rows tuned on. Aim a little stricter, or "
+                f"raise {option}: four times the rows halve the difference to expect."
+            )
+        else:
+            hint = f" More rows may help: raise {option}." * (size < _FEW)
+            yield f"{missed} The search missed it on the {size:,} rows tuned on, too.{hint}"
 
 
 def tune(
@@ -158,10 +142,10 @@ def tune(
     features: tuple[Hashable, ...],
     sample_rows: int | None,
     options: dict[str, Any],
+    transformer: Any = None,
 ) -> Tuned:
-    """The work of `fit_design`, with all that it measured."""
+    """The work of `fit_design`. A `transformer` of the features is fitted on the sample."""
     tuner, resolved = _make_tuner(options, frame._meta[list(features)])
-    check_size(sample_rows, "sample_rows")
     callback, keyed = options.get("callback"), columns.key is not None
     frame = columns.select(frame, *features)
     if not keyed:
@@ -173,35 +157,53 @@ def tune(
     sampler = Sampler(allocate(counts, size, resolved.metric, weighted), resolved.seed)
     drawn = draw_sample(frame, cells, sampler, counts, callback)
 
-    X, weights = drawn.frame[list(features)], drawn.weights
-    given = weights if weighted and counts.sum() > size else None
-    tuner.fit(
-        X,
-        drawn.frame[columns.label],
-        sensitive_features=columns.groups(drawn.frame),
-        sample_weight=given,
-        key=columns.keys(drawn.frame),
-    )
-    plain = fit_learner(
-        resolved.estimator, X, labels.decode(drawn.rows.labels), given, resolved.seed
-    )
+    X = drawn.frame[list(features)]
+    X = transformer.fit_transform(X) if transformer else X
+    weights = drawn.weights if weighted and counts.sum() > size else None
+    with warnings.catch_warnings():
+        # These weights undo the sampling, so it is right that they change the rates.
+        warnings.simplefilter("ignore", WeightsWarning)
+        tuner.fit(
+            X,
+            drawn.frame[columns.label],
+            sensitive_features=columns.groups(drawn.frame),
+            sample_weight=weights,
+            key=columns.keys(drawn.frame),
+        )
+    y = labels.decode(drawn.rows.labels)
+    models = fit_learner(resolved.estimator, X, y, weights, resolved.seed), tuner.estimator_
     window = Window(1 - tuner.design_.theta, counts[:-1].reshape(-1, 2), resolved.seed)
-    gauge = Gauge(cells, sampler, window, features, tuner.threshold, (plain, tuner.estimator_))
-    design, before, after = _measure(frame, gauge, tuner, drawn, callback)
-    design = replace(design, keyed=keyed)
-    fits = tuner.n_fits_ + 1
-    return Tuned(design, tuner.target_, before, after, tuner.after_, fits, X, drawn.rows.labels)
+    transform = transformer and transformer.transform
+    gauge = Gauge(cells, sampler, window, features, transform, tuner.threshold, models)
+    parts = each_part(frame, gauge, "measuring all rows", callback)
+    before, after = (
+        _on_all_rows(rates, drawn, unseen, counts)
+        for rates, unseen in zip(tuner._tuned_[1:], sum(hits for hits, _ in parts), strict=True)
+    )
+    design = replace(
+        tuner.design_,
+        rows=int(after.mass.sum()),
+        cell_shares=after.mass / after.mass.sum(),
+        disparity=after.gap,
+        converged=_converged(tuner, after),
+        keyed=keyed,
+    )
+    if not design.needs_scores:
+        cutoffs = window.cutoffs([near for _, near in parts])
+        design = replace(design, rule=replace(design.rule, draw_cutoffs=cutoffs))
+    return Tuned(design, before, after, tuner, gauge, X, drawn.rows.labels)
 
 
-def _make_tuner(options: dict[str, Any], X: pd.DataFrame) -> tuple[_Tuner, Resolved]:
+def _make_tuner(options: dict[str, Any], X: pd.DataFrame) -> tuple[FairRR, Resolved]:
     """The options are checked before any pass, and what they leave to chance is fixed."""
-    known = set(FairRR().get_params(deep=False)) - {"prot_attr"}
+    known = set(FairRR().get_params(deep=False)) - {"prot_attr", "weighted_rates"}
     if unknown := sorted(set(options) - known):
         raise TypeError(
             f"fit_design has no option {unknown[0]!r}; it takes {', '.join(sorted(known))}."
         )
-    tuner = _Tuner(**options)
+    tuner = FairRR(**options)
     resolved = resolve(tuner, X=X)
+    check_portable(tuner.strategy, tuner.combine)
     tuner.random_state = resolved.seed
     tuner.privacy_random_state = Noise.of(tuner.label_epsilon, tuner.privacy_random_state).secret
     if (callback := tuner.callback) is not None:
@@ -219,37 +221,22 @@ def _count(
     labels = encode_labels(census[columns.label], tuner.pos_label)
     check_pos_label(tuner, resolved.metric, labels)
     groups = encode_groups(census, columns.groups(census), missing_group=missing)
+    crossed_reference(tuner.reference, groups.names, groups.columns)
     cells = Cells(columns, groups.names, labels.pos_label, missing, noise)
     return cells, labels, cells.count(census)
 
 
-def _measure(
-    frame: Any, gauge: Gauge, tuner: _Tuner, drawn: Drawn, callback: Callback
-) -> tuple[Design, Rates, Rates]:
-    """The design as it stands on all rows, and the rates before and after it."""
-    design, counts = tuner.design_, gauge.window.counts
-    parts = each_part(frame, gauge, "measuring all rows", callback)
-    # The models have seen the sampled rows, so those count as the search measured them.
-    seen = np.array([tuner.before_.selected, tuner.after_.selected]) * drawn.rows.counts
-    noise = 0.0 if design.label_epsilon is None else noise_rate(design.label_epsilon)
-    hits = seen + sum(unseen for unseen, _ in parts)
-    before, after = (rates_of(each, counts, design.metric, noise) for each in hits)
-    rule = design.rule
-    if rule.rank_cutoffs is None:
-        rule = replace(rule, draw_cutoffs=gauge.window.cutoffs([near for _, near in parts]))
-    design = replace(
-        design,
-        rule=rule,
-        rows=int(counts.sum()),
-        cell_shares=counts / counts.sum(),
-        disparity=after.gap,
-        converged=_met(tuner.target_, after),
-    )
-    return design, before, after
+def _on_all_rows(rates: Rates, drawn: Drawn, unseen: Floats, counts: Floats) -> Rates:
+    """The models have seen the sampled rows, so those count as the search measured them."""
+    shares = np.append(rates.selected, rates.ungrouped[0] / (rates.ungrouped[1] or 1))
+    hits = unseen + shares * np.bincount(drawn.rows.cells, minlength=len(counts))
+    cells = np.stack([counts - hits, hits], axis=-1)[:-1].reshape(-1, 2, 2)
+    whole = Rates.from_counts(cells, rates.metric, rates.noise, rates.comparisons)
+    return replace(whole, mass=counts[:-1].reshape(-1, 2), ungrouped=(hits[-1], counts[-1]))
 
 
-def _met(target: Target, rates: Rates) -> bool:
-    """Within the margin or, for groups so small that it is wider, FairRR's own tolerance."""
-    allowed = np.maximum(MARGIN, TOLERANCE * target.errors(rates))
-    volume = target.volume_miss(rates) <= max(1, MARGIN / rates.overall_error)
-    return bool((target.excess(rates.values, rates.values) <= allowed).all() and volume)
+def _converged(tuner: FairRR, after: Rates) -> bool:
+    """Whether the target is met on all rows. Only a search that met it gets the margin."""
+    target = tuner._tuned_[0]
+    margin = MARGIN if target.ratio == 1 else min(MARGIN, RATIO_MARGIN * after.values.max())
+    return target.met(after, margin if tuner.converged_ else 0.0)

@@ -1,16 +1,15 @@
 """The pass that takes a sample's result to all rows: their decisions, and exact cut-offs."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.core.arrays import Floats
+from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.core.flips import draw
-from fairrr_plugins.core.metrics import Rates, Sample, share
+from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.dask.cells import Cells
 from fairrr_plugins.dask.sampling import Sampler
 from fairrr_plugins.estimator.fitting import decide_rows
@@ -62,37 +61,25 @@ class Gauge:
     sampler: Sampler
     window: Window
     features: tuple[Hashable, ...]
+    transform: Callable[[pd.DataFrame], pd.DataFrame] | None
     threshold: float | None
     models: tuple[Any, ...] = field(repr=False)
 
     def __call__(self, part: pd.DataFrame) -> tuple[Floats, tuple[Floats, pd.DataFrame]]:
+        """Each model's count in the order of `Sample.cells`, and the draws for the window."""
         rows, keys = self.cells.read(part)
-        unseen = np.flatnonzero(~self.sampler.picks(rows, keys) & (rows.groups >= 0))
-        hits = np.zeros((len(self.models), rows.n_groups, 2))
-        table = part[list(self.features)]
-        for start in range(0, len(unseen), _SLICE_ROWS):
-            at = unseen[start : start + _SLICE_ROWS]
-            X, measured = table.iloc[at], rows.take(at)
-            hits += [
-                measured.total(decide_rows(model, X, self.cells.pos_label, self.threshold))
-                for model in self.models
+        unseen = ~self.sampler.picks(rows, keys)
+        size = self.window.counts.size + 1
+        hits = [np.bincount(rows.cells[unseen], each, size) for each in self.decide(part[unseen])]
+        return np.array(hits), self.window.collect(rows, keys)
+
+    def decide(self, part: pd.DataFrame) -> Mask:
+        """A row of decisions for each model."""
+        decisions = np.zeros((len(self.models), len(part)), dtype=bool)
+        for start in range(0, len(part), _SLICE_ROWS):
+            X = part.iloc[start : start + _SLICE_ROWS][list(self.features)]
+            X = self.transform(X) if self.transform else X
+            decisions[:, start : start + _SLICE_ROWS] = [
+                decide_rows(model, X, self.cells.pos_label, self.threshold) for model in self.models
             ]
-        return hits, self.window.collect(rows, keys)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Counted(Sample):
-    """Rows that are known only by their number in each cell."""
-
-    table: Floats
-
-    @cached_property
-    def counts(self) -> Floats:
-        return self.table
-
-
-def rates_of(hits: Floats, counts: Floats, metric: str, noise: float) -> Rates:
-    """The rates that follow from each cell's favourable decisions and rows."""
-    nobody = np.arange(0)
-    rows = _Counted(nobody, nobody > 0, len(counts), noise=noise, table=counts)
-    return Rates.of(share(hits, counts), rows, metric)
+        return decisions

@@ -66,6 +66,11 @@ def _on_cluster(client: Client, tasks: Sequence[Any], report: Callable[[], None]
         raise
 
 
+def task(work: Callable[..., Any], *arguments: Any) -> Any:
+    """A delayed call whose arguments Dask neither looks into nor logs."""
+    return dask.delayed(lambda: work(*arguments), name=work.__name__.strip("_"), pure=False)()
+
+
 def with_positions(frame: Any, callback: Callback) -> Any:
     """`frame` with each row's position in the whole table as the column `POSITION`."""
     # Dask may merge the files of a Parquet table as it optimises, which renumbers the partitions.

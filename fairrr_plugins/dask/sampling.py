@@ -10,11 +10,13 @@ import pandas as pd
 from dask.dataframe.dispatch import concat
 from scipy.optimize import brentq
 
-from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.arrays import Floats, Ints, Mask, share
 from fairrr_plugins.core.flips import draw
-from fairrr_plugins.core.metrics import Sample, conditions, share
+from fairrr_plugins.core.metrics import conditions
+from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.dask.cells import Cells
 from fairrr_plugins.dask.passes import Callback, each_part
+from fairrr_plugins.options import spell
 
 # A rate from this many rows has a standard error of 0.001 at most.
 _GROUP_ROWS = 250_000
@@ -23,9 +25,11 @@ _SAMPLE_VALUES = 50_000_000
 _FLOOR = 0.05
 
 
-def check_size(asked: Any, option: str) -> None:
+def check_size(asked: Any) -> None:
     if asked is not None and (not isinstance(asked, Integral) or int(asked) < 100):
-        raise ValueError(f"{option} must be a whole number, 100 or more; got {asked!r}.")
+        raise ValueError(
+            f"{spell('sample_rows')} must be a whole number, 100 or more; got {asked!r}."
+        )
 
 
 def default_size(n_groups: int, n_features: int) -> int:

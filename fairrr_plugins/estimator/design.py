@@ -1,7 +1,8 @@
 """A tuned design: what to flip, what it was tuned for, and relabelling later batches with it."""
 
+import json
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,16 @@ import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.flips import FlipRule, draw
-from fairrr_plugins.core.metrics import Sample
-from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.notices import DriftWarning, FairRRWarning, PrivacyWarning, WeightsWarning
+from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.estimator.columns import as_frame, as_numbers, check_length, listing
-from fairrr_plugins.estimator.design_file import dump, load
-from fairrr_plugins.estimator.groups import group_text
+from fairrr_plugins.estimator.design_file import check_portable, dump, load
 from fairrr_plugins.estimator.keys import encode_keys
 from fairrr_plugins.estimator.known_groups import known_codes
 from fairrr_plugins.estimator.labels import Labels, label_column, relabel
 from fairrr_plugins.estimator.privacy import Secret, noise_mask
+from fairrr_plugins.estimator.references import group_text
+from fairrr_plugins.options import STRATEGIES
 
 # A cell has drifted when its share moved by this many standard errors, and by this part of itself.
 _DRIFT_ERRORS = 4
@@ -35,6 +37,10 @@ class Design:
 
     Tables have a row per group of `groups`, and a column per label of `labels`. With a `key`, a row
     gets the same label in any batch and any order.
+
+    After a fit with `combine="separate"`, or with a strategy that reads each row's features, the
+    design is only a record, in which `theta` is the share of labels that were kept. It cannot be
+    applied or saved.
 
     Attributes
     ----------
@@ -102,15 +108,24 @@ class Design:
     weighted_rates: bool = True
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Design) and self.to_json() == other.to_json()
+        return isinstance(other, Design) and self._values() == other._values()
+
+    def _values(self) -> Any:
+        return json.loads(json.dumps(asdict(self), default=lambda array: array.tolist()))
 
     @property
     def needs_scores(self) -> bool:
         """Whether rows are picked by the unmitigated learner's score."""
         return self.rule.rank_cutoffs is not None
 
+    @property
+    def gives_weights(self) -> bool:
+        """Whether the learner must be trained with `weights`."""
+        return STRATEGIES[self.strategy].gives_weights
+
     def to_json(self) -> str:
         """Readable JSON text with a `format_version`."""
+        check_portable(self.strategy, self.combine)
         return dump(vars(self))
 
     @classmethod
@@ -143,15 +158,14 @@ class Design:
         """
         batch = read_batch(self, y, sensitive_features, key, privacy_random_state, whole=True)
         changed = batch.changed(scores)
-        notes = self.drift(batch.rows.counts)
+        notes: list[FairRRWarning] = [*map(DriftWarning, self.drift(batch.rows.counts))]
         if self.label_epsilon is not None and privacy_random_state is None:
-            notes.append(FRESH_NOISE.format("privacy_random_state"))
+            notes.append(PrivacyWarning(FRESH_NOISE.format("privacy_random_state")))
         if (self.theta == 1).all() and (self.cell_weights != 1).any():
-            notes.append(
-                "This design changes weights, not labels: train with those of design.weights()."
-            )
+            text = "This design changes weights, not labels: train with those of design.weights()."
+            notes.append(WeightsWarning(text))
         for note in notes:
-            warnings.warn(note, FairRRWarning, stacklevel=2)
+            warnings.warn(note, stacklevel=2)
         return batch.relabel(y, changed)
 
     def flips(
@@ -245,6 +259,7 @@ def read_batch(
     design: Design, y: Any, groups: Any, key: Any, secret: Secret, *, whole: bool = False
 ) -> Batch:
     """Put rows into the design's cells. Only the keys of a `whole` table must be unique."""
+    check_portable(design.strategy, design.combine)
     given, codes = _read_labels(design, y), _read_groups(design, groups)
     check_length("sensitive_features", len(codes), len(given.favorable))
     keys = encode_keys(key, len(codes), check_unique=whole)

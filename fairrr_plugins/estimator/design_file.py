@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from fairrr_plugins.core.flips import FlipRule
+from fairrr_plugins.options import SAVED_DESIGN, check_values, refuse_clashes
 
 FORMAT_VERSION = 2
 
@@ -37,19 +38,17 @@ class _Group(_Strict):
 
 class _File(_Strict):
     format_version: Literal[1, 2]
-    metric: Literal[
-        "demographic_parity", "equal_opportunity", "predictive_equality", "equalized_odds"
-    ]
-    delta: _Share | None
-    min_ratio: _Share | None
+    metric: str
+    delta: float | None
+    min_ratio: float | None
     t: float | None
-    threshold: _Share | None
+    threshold: float | None
     selection_rate: _Share | None
     # Version 1 has none of these three.
     reference: _Value | tuple[_Value, ...] | None = None
-    combine: Literal["crossed"] = "crossed"
+    combine: str = "crossed"
     weighted_rates: bool = True
-    strategy: Literal["random", "ranked", "boundary", "weights"]
+    strategy: str
     learner: str
     features: tuple[str, ...]
     sees_group: bool
@@ -58,18 +57,23 @@ class _File(_Strict):
     rows: Annotated[int, Field(gt=0)]
     labels: tuple[_Value, _Value]
     group_columns: tuple[str, ...]
-    missing_group: Literal["error", "ignore", "group"]
-    label_epsilon: Annotated[float, Field(gt=0)] | None
-    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    missing_group: str
+    label_epsilon: float | None
+    seed: int
     keyed: bool
     groups: Annotated[list[_Group], Field(min_length=2)]
     source: dict[str, Any]
 
     @model_validator(mode="after")
     def _consistent(self) -> "_File":
+        # Those two hold what the fit found, where the options hold what was asked for.
+        check_values(self.model_dump(exclude={"reference", "selection_rate"}))
+        check_portable(self.strategy, self.combine)
         cells = [cell for group in self.groups for cell in (group.unfavorable, group.favorable)]
-        if len({group.name for group in self.groups}) < len(self.groups):
+        if len(names := {group.name for group in self.groups}) < len(self.groups):
             raise ValueError("a group is listed twice")
+        if self.reference not in {None, *names}:
+            raise ValueError("the reference is none of the groups")
         if len(set(self.labels)) < 2 or len({isinstance(x, str) for x in self.labels}) > 1:
             raise ValueError("labels must be two different values of one kind")
         if abs(sum(cell.share for cell in cells) - 1) > 1e-6:
@@ -79,6 +83,11 @@ class _File(_Strict):
         if len({group.centre is None for group in self.groups}) > 1:
             raise ValueError("only some groups have a centre")
         return self
+
+
+def check_portable(strategy: str, combine: str) -> None:
+    """Refuse the options under which labels and groups alone cannot repeat a fit's flips."""
+    refuse_clashes({"strategy": strategy, "combine": combine}, SAVED_DESIGN)
 
 
 def dump(design: dict[str, Any]) -> str:

@@ -1,28 +1,142 @@
-"""Relabelling a later batch with a saved design."""
+"""Relabelling a later batch with a saved design: a whole file, or each part of a folder."""
 
-from dataclasses import replace
+import secrets
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.data.io.atomic import StrPath, check_writable
-from fairrr_plugins.data.io.writing import check_destination, write_relabelled
-from fairrr_plugins.data.names import find_column, listed
-from fairrr_plugins.data.prepare.dataset import Dataset, prepare_batch
-from fairrr_plugins.data.table import Table
-from fairrr_plugins.estimator.design import Design
-from fairrr_plugins.estimator.groups import group_text
-from fairrr_plugins.estimator.keys import encode_keys
-from fairrr_plugins.estimator.privacy import noise_mask
+from fairrr_plugins.data.io.writing import export_losses, write_relabelled
+from fairrr_plugins.data.names import find_column
+from fairrr_plugins.data.prepare.coding import Coding
+from fairrr_plugins.data.prepare.dataset import prepare_batch
+from fairrr_plugins.estimator.design import FRESH_NOISE, Design, read_batch
+from fairrr_plugins.estimator.references import group_text
+from fairrr_plugins.options import SECRET_VARIABLE, spell
 from fairrr_plugins.study.designs import read_design
 from fairrr_plugins.study.results import Applied, FlipRate
-from fairrr_plugins.study.sample import refuse_missing_groups, row_keys
-from fairrr_plugins.study.settings import SECRET_VARIABLE, Settings
+from fairrr_plugins.study.sample import row_keys, secret_of
+from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.watch import Callback, announce
 
-UNKEYED = "Without --key a row's flip depends on its position in the table."
+#: The columns of coded rows: 1 for a favourable label, the group's name, and the key.
+LABEL, GROUP, KEY = "__fairrr_label__", "__fairrr_group__", "__fairrr_key__"
+
+
+@dataclass(frozen=True)
+class Relabelled:
+    """Under privacy `labels` are the noisy ones, and `flipped` is against them.
+
+    `tally` has the rows, then the flips, of each cell. The last cell is the rows with no group.
+    """
+
+    labels: Mask
+    flipped: Mask
+    weights: Floats | None
+    tally: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Relabeller:
+    """A design, with the columns and the secret that it takes to apply it to a table."""
+
+    design: Design
+    coding: Coding
+    key: str | None
+    score: str | None
+    secret: str
+    fresh_secret: bool
+
+    @classmethod
+    def of(
+        cls, design: Design, coding: Coding, settings: Settings, score: str | None = None
+    ) -> "Relabeller":
+        """Refuses at once a design that needs a column which was not named."""
+        key = settings.key or design.source.get("key")
+        if not key and design.keyed and design.label_epsilon is None:
+            raise ValueError(f"This design draws by a key: name its column with {spell('key')}.")
+        if design.needs_scores and not score:
+            raise ValueError(needs_score(design.strategy))
+        given = settings.privacy_random_state
+        secret = secret_of(settings) or (secrets.token_hex(32) if given is None else given)
+        fresh = design.label_epsilon is not None and given is None
+        return cls(design, coding, key, score if design.needs_scores else None, secret, fresh)
+
+    @property
+    def private(self) -> bool:
+        return self.design.label_epsilon is not None
+
+    def relabel(self, rows: pd.DataFrame, cells: pd.DataFrame) -> Relabelled:
+        """Relabel coded `rows`, whose index gives their positions among the table's `cells`."""
+        missing = rows[GROUP].isna()
+        if self.design.missing_group == "error" and missing.any():
+            raise ValueError(
+                f"The group is missing in {missing.sum():,} rows, first in data row "
+                f"{missing.idxmax() + 1}. Fill them in, or save a design with "
+                f"{spell('missing_group')}."
+            )
+        batch = read_batch(
+            self.design, rows[LABEL], rows[GROUP], rows[KEY], self.secret, whole=True
+        )
+        flipped, size = batch.flipped(self._scores(rows, cells)), self.design.theta.size + 1
+        tally = [np.bincount(batch.rows.cells, each, size) for each in (None, flipped)]
+        weights = batch.weights if self.design.gives_weights else None
+        return Relabelled(batch.rows.labels, flipped, weights, np.array(tally))
+
+    def _scores(self, rows: pd.DataFrame, cells: pd.DataFrame) -> pd.Series | None:
+        if self.score is None:
+            return None
+        scores = cells[find_column(self.score, cells.columns, spell("score"))].take(rows.index)
+        if not pd.api.types.is_any_real_numeric_dtype(scores) or not np.isfinite(scores).all():
+            raise ValueError(
+                f"{spell('score')} must have a number in every row, and {scores.name!r} does not."
+            )
+        return scores
+
+    def summary(self, tally: Floats, notes: tuple[str, ...]) -> Applied:
+        """What happened to a table, from the sum of its tallies."""
+        if not tally[0].sum():
+            raise ValueError("No row has a label, so there is nothing to relabel.")
+        counts, flips = tally[:, :-1].reshape(2, -1, 2)
+        design = with_spellings(self.design, self.coding)
+        return Applied(
+            rows=int(tally[0].sum()),
+            flipped=int(flips.sum()),
+            flips=flip_rates(design, counts, flips),
+            notes=(*notes, *self._notes()),
+            warnings=(*design.drift(counts), *self._warnings()),
+        )
+
+    def _notes(self) -> Iterator[str]:
+        yield (
+            f"The design is tuned for {self.design.learner}, and no gap was measured here: "
+            "another learner, or features that have changed, may miss its target."
+        )
+        yield from unkeyed_notes(self.key)
+        if self.private:
+            yield (
+                f"Labels are private at ε = {self.design.label_epsilon:g}: each was noised first, "
+                "and the flips are against the noisy labels. Use one secret for each table and "
+                "label column, and a key that no two of its rows share. Releasing a row again "
+                "after its label changed reveals the change."
+            )
+
+    def _warnings(self) -> Iterator[str]:
+        if not self.design.converged:
+            yield f"This design did not reach its target: its gap was {self.design.disparity:.3f}."
+        if self.fresh_secret:
+            yield FRESH_NOISE.format(SECRET_VARIABLE)
+        elif self.private and not self.key:
+            yield (
+                f"Without {spell('key')} the noise goes by position, so batches that share a "
+                "secret share their noise. Name a key, or give each batch a secret of its own."
+            )
 
 
 def apply_saved(
@@ -33,91 +147,39 @@ def apply_saved(
     score: str | None = None,
     mark: bool = False,
     callback: Callback | None = None,
+    warn: Callable[[str], object] = warnings.warn,
 ) -> Applied:
-    """Relabel the table that the settings name with the design at `path`, and write it to `out`."""
-    design, coding = read_design(path, settings.choice)
+    """Relabel the table that the settings name with the design at `path`, and write it to `out`.
+
+    `warn` hears, before anything is written, what the written file will not keep.
+    """
+    relabeller = Relabeller.of(*read_design(path, settings.choice), settings, score)
     check_writable(out, inputs=[Path(path)])
     announce(callback, "reading the table")
-    table = load_table(settings)
-    check_destination(table, out)
-    dataset = prepare_batch(table, coding)
-    codes = _codes(dataset, design)
-    key = settings.key or design.source.get("key")
-    keys, scores = _keys(table, dataset, design, key), _scores(table, dataset, design, score)
-    if design.label_epsilon is not None:
-        secret = settings.privacy_random_state
-        noise = noise_mask(encode_keys(keys, len(codes)), design.label_epsilon, secret)
-        dataset = replace(dataset, y=dataset.y ^ noise.astype(int))
-    # The noise is in already, so the flips and their marker are against the noisy labels.
-    plain, rows = replace(design, label_epsilon=None), (dataset.y, dataset.sensitive_features)
-    flipped = plain.flips(*rows, key=keys, scores=scores)
-    weights = plain.weights(*rows) if design.strategy == "weights" else None
+    table, private = load_table(settings), relabeller.private
+    for loss in export_losses(table, out, private=private):
+        warn(loss)
+    dataset = prepare_batch(table, relabeller.coding)
+    keys = row_keys(table, dataset, relabeller.key)
+    if keys is None:  # As in a run, whose noise goes by the row of the whole table.
+        keys = dataset.rows if private else np.arange(len(dataset.rows))
+    rows = pd.DataFrame({LABEL: dataset.y, GROUP: dataset.sensitive_features, KEY: keys})
+    done = relabeller.relabel(rows.set_axis(dataset.rows), table.frame)
+    applied = relabeller.summary(done.tally, table.notes if private else dataset.notes)
     announce(callback, "writing")
-    private = design.label_epsilon is not None
-    write_relabelled(table, dataset, flipped, out, mark=mark, weights=weights, private=private)
-    counts, flips = _count(codes, dataset.y, flipped, len(design.groups))
-    named = replace(design, labels=(dataset.unfavorable_label, dataset.favorable_label))
-    return Applied(
-        rows=len(codes),
-        flipped=int(flipped.sum()),
-        flips=flip_rates(named, counts, flips),
-        notes=(*(table.notes if private else dataset.notes), *batch_notes(design, key)),
-        warnings=(*named.drift(counts), *batch_warnings(design, settings, key)),
+    noisy = replace(dataset, y=pd.Series(done.labels, dtype=int))
+    write_relabelled(
+        table, noisy, done.flipped, out, mark=mark, weights=done.weights, private=private
     )
+    return applied
 
 
-def _codes(dataset: Dataset, design: Design) -> np.ndarray:
-    groups = dataset.sensitive_features
-    if groups.empty:
-        raise ValueError(f"No row of {dataset.name} has a label, so there is nothing to relabel.")
-    if groups.hasnans and design.missing_group == "error":
-        refuse_missing_groups(dataset, "Fill them in, or save a design with --missing-group.")
-    names = [None if pd.isna(name) else name for name in groups.unique()]
-    known = {None: -1} if design.missing_group == "ignore" else {}
-    known |= {name: code for code, name in enumerate(design.groups)}
-    if unseen := [group_text(name) for name in names if name not in known]:
-        raise ValueError(
-            f"The design has not seen the group {listed(unseen)}. It knows "
-            f"{listed([group_text(name) for name in design.groups])}. "
-            "Tune it again with those rows."
-        )
-    return np.array([known[name] for name in names])[groups.factorize(use_na_sentinel=False)[0]]
+def with_spellings(design: Design, coding: Coding) -> Design:
+    """The design with the table's own words for its 0 and 1."""
+    return replace(design, labels=(coding.unfavorable[0], coding.favorable[0]))
 
 
-def _keys(table: Table, dataset: Dataset, design: Design, key: str | None) -> np.ndarray | None:
-    if key:
-        return row_keys(table, dataset, key)
-    if design.label_epsilon is not None:
-        return dataset.rows
-    if design.keyed:
-        raise ValueError("This design draws by a key: name the key column with --key.")
-    return None
-
-
-def _scores(table: Table, dataset: Dataset, design: Design, name: str | None) -> pd.Series | None:
-    if design.rule.rank_cutoffs is None:
-        return None
-    if name is None:
-        raise ValueError(
-            f"The {design.strategy} strategy picks rows by score, so it needs --score COL: the "
-            "probability of the favourable label from the learner fitted on the original labels. "
-            "A design with --strategy random or weights needs none."
-        )
-    scores = table.frame[find_column(name, table.frame.columns, "--score")].iloc[dataset.rows]
-    if scores.dtype.kind not in "iuf" or not np.isfinite(scores).all():
-        raise ValueError(f"--score must have a number in every row, and {scores.name!r} does not.")
-    return scores
-
-
-def _count(
-    codes: np.ndarray, y: pd.Series, flipped: np.ndarray, n_groups: int
-) -> tuple[np.ndarray, np.ndarray]:
-    cells, kept = 2 * codes + y.to_numpy(), codes >= 0
-    rows, flips = (np.bincount(cells[m], minlength=2 * n_groups) for m in (kept, kept & flipped))
-    return rows.reshape(-1, 2), flips.reshape(-1, 2)
-
-
-def flip_rates(design: Design, counts: np.ndarray, flips: np.ndarray) -> tuple[FlipRate, ...]:
+def flip_rates(design: Design, counts: Floats, flips: Floats) -> tuple[FlipRate, ...]:
     """Designed and actual rates, from the rows and the flips per group and label."""
     return tuple(
         FlipRate(
@@ -133,34 +195,14 @@ def flip_rates(design: Design, counts: np.ndarray, flips: np.ndarray) -> tuple[F
     )
 
 
-def batch_notes(design: Design, key: str | None) -> list[str]:
-    """What to bear in mind about any batch that `design` relabels."""
-    notes = [f"The design is tuned for {design.learner}: another learner may miss its target."]
+def unkeyed_notes(key: str | None) -> Iterator[str]:
     if not key:
-        notes.append(UNKEYED)
-    if design.label_epsilon is not None:
-        notes.append(
-            f"Labels are private at ε = {design.label_epsilon:g}: each was noised first, and the "
-            "flips are against the noisy labels."
-        )
-    return notes
+        yield f"Without {spell('key')} a row's flip depends on its position in the table."
 
 
-def batch_warnings(design: Design, settings: Settings, key: str | None) -> list[str]:
-    """What puts the target, or the privacy of the labels, at risk in a batch."""
-    warnings = []
-    if not design.converged:
-        warnings.append(
-            f"This design did not reach its target: its gap was {design.disparity:.3f}."
-        )
-    if design.label_epsilon is not None and settings.privacy_random_state is None:
-        warnings.append(
-            f"{SECRET_VARIABLE} is not set, so the noise is fresh: "
-            "any row that was released before has now spent ε again."
-        )
-    elif design.label_epsilon is not None and not key:
-        warnings.append(
-            "Without --key the noise goes by position, so tables that share a secret share their "
-            "noise. Use --key, or a secret of its own for each table."
-        )
-    return warnings
+def needs_score(strategy: str) -> str:
+    return (
+        f"The {strategy} strategy picks rows by score, so applying its design needs "
+        f"{spell('score')}: a column with the probability of the favourable label, from the "
+        "learner fitted on the original labels. The strategies random and weights need none."
+    )

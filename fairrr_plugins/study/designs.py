@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from fairrr_plugins.data.io.atomic import StrPath, atomic_write
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.data.values import spell, value_counts
 from fairrr_plugins.estimator.design import Design
+from fairrr_plugins.options import Choice
 from fairrr_plugins.study.settings import Settings
 
 
@@ -63,4 +63,5 @@ def _from_library(design: Design, choice: Choice) -> tuple[Design, Coding]:
     coding = Coding(choice.label, favorable, unfavorable, tuple(columns), spellings)
     names = dict(zip(values, coding.groups(frame), strict=True))
     groups = tuple(names.get(name) for name in design.groups)
-    return replace(design, groups=groups, labels=(0, 1)), coding
+    reference = names.get(design.reference)
+    return replace(design, groups=groups, reference=reference, labels=(0, 1)), coding

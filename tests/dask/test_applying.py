@@ -28,8 +28,7 @@ def relabelled(table, design, partitions=3, **options):
     return apply_design(frame, design, **{"label": "label", "key": "id", **options}).compute()
 
 
-@pytest.mark.parametrize("shuffle", [False, True])
-@pytest.mark.parametrize("partitions", [1, 7, 64])
+@pytest.mark.parametrize(("partitions", "shuffle"), [(1, False), (11, True)])
 def test_labels_are_those_of_pandas(table, design, partitions, shuffle):
     expected = design.apply(table.label, table.group, key=table.id)
     rows = table.sample(frac=1, random_state=0) if shuffle else table

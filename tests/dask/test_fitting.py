@@ -71,6 +71,7 @@ def test_the_gap_is_that_of_all_rows_by_fairlearn():
     assert min(abs(gap - design.disparity) for gap in gaps) < 1e-12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("metric", "strategy"), [("demographic_parity", "random"), ("equal_opportunity", "weights")]
 )
@@ -98,7 +99,7 @@ def test_a_small_group_is_oversampled_and_weighted_back():
     options = {"estimator": LogisticRegression(), "random_state": 0}
     tuned = tune(frame, Columns("label", ("group",), None), FEATURES, 2_000, options)
     assert (tuned.X.group == 0).sum() > 400
-    mass = tuned.on_sample.mass
+    mass = tuned.tuner._tuned_[2].mass
     assert mass / mass.sum() == pytest.approx(tuned.design.cell_shares)
 
 
@@ -173,6 +174,9 @@ def test_progress_names_each_pass_and_can_cancel(table):
         (lambda t: t, {"sample_rows": 0.5}, "sample_rows must be a whole number"),
         (lambda t: t, {"delta": 2}, "delta must be"),
         (lambda t: t, {"confidence": 0.9}, "no option 'confidence'"),
+        (lambda t: t, {"strategy": "auto"}, "strategy='auto' cannot be combined with a saved"),
+        (lambda t: t, {"combine": "separate"}, "combine='separate' cannot be combined with a"),
+        (lambda t: t, {"reference": "x"}, "reference 'x' is no group"),
         (lambda t: t[:0], {}, "no rows"),
         (lambda t: t.assign(id=t.index // 2), {}, "key must be unique"),
         (lambda t: t.assign(id=t.index % 2_000), {}, "key must be unique"),
@@ -192,6 +196,7 @@ def test_a_pandas_frame_is_pointed_to_fairrr(table):
         fit_design(table, "label", "group")
 
 
+@pytest.mark.slow
 def test_a_missing_extra_gives_an_install_hint():
     code = "import sys; sys.modules['dask'] = None; import fairrr_plugins.dask"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fairrr_plugins import Design
 from fairrr_plugins.core.notices import FairRRWarning
-from fairrr_plugins.core.strategies import STRATEGIES
+from fairrr_plugins.options import STRATEGIES
 
 VERSION_1 = Path(__file__).with_name("design_v1.json").read_text(encoding="utf-8")
 
@@ -18,7 +18,7 @@ def rows(make_rows):
     return make_rows(3000)
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", [name for name, s in STRATEGIES.items() if s.portable])
 def test_a_saved_design_repeats_the_fit_in_any_batch_and_order(fit, rows, strategy):
     X, y, groups = rows
     key = np.array([f"row {i}" for i in range(len(y))])

@@ -7,15 +7,22 @@ import pytest
 from distributed import Client
 
 from fairrr_plugins.core.notices import Cancelled
+from fairrr_plugins.dask import cluster as clusters
+from fairrr_plugins.dask.cluster import local_cluster
+from fairrr_plugins.dask.writing import apply_to_folder
 from fairrr_plugins.study import Settings
-from fairrr_plugins.study.distributed import cluster as clusters
-from fairrr_plugins.study.distributed.cluster import local_cluster
-from fairrr_plugins.study.distributed.relabelling import apply_to_folder
+
+
+@pytest.fixture(scope="module")
+def address():
+    """A real scheduler, with its worker in this process so that it starts at once."""
+    with local_cluster(n_workers=1, processes=False, protocol="tcp://") as cluster:
+        yield cluster.scheduler_address
 
 
 @pytest.fixture
 def source(rows, write, tmp_path):
-    return write(rows, tmp_path / "in", files=8, row_group_size=250)
+    return write(rows, tmp_path / "in", files=8, row_group_size=400)
 
 
 def stall_in_a_file(signal):
@@ -32,11 +39,12 @@ def stall_in_a_file(signal):
     pq.ParquetWriter.write_table = stalled
 
 
+@pytest.mark.slow
 def test_a_worker_killed_in_the_middle_of_a_file_leaves_the_output_unchanged(
-    source, design, address, snapshot, tmp_path
+    source, saved, address, snapshot, tmp_path
 ):
     settings, signal = Settings(str(source)), tmp_path / "stalled"
-    apply_to_folder(design, settings, tmp_path / "calm", scheduler=address)
+    apply_to_folder(saved, settings, tmp_path / "calm", scheduler=address)
 
     with local_cluster(n_workers=1) as cluster, Client(cluster, set_as_default=False) as client:
         [pid] = client.run(os.getpid).values()
@@ -53,7 +61,7 @@ def test_a_worker_killed_in_the_middle_of_a_file_leaves_the_output_unchanged(
             worker.kill() if signal.exists() else client.loop.call_later(0.05, watch)
 
         options = {"scheduler": cluster.scheduler_address, "callback": kill_once_stalled}
-        apply_to_folder(design, settings, tmp_path / "out", **options)
+        apply_to_folder(saved, settings, tmp_path / "out", **options)
         assert signal.exists() and list(client.run(os.getpid).values()) != [pid]
     assert snapshot(tmp_path / "out") == snapshot(tmp_path / "calm")
     assert not list(tmp_path.glob(".*"))
@@ -61,7 +69,7 @@ def test_a_worker_killed_in_the_middle_of_a_file_leaves_the_output_unchanged(
 
 @pytest.mark.parametrize("error", [Cancelled, KeyboardInterrupt])
 def test_an_interrupted_run_leaves_nothing_and_the_input_as_it_was(
-    source, design, address, snapshot, tmp_path, error
+    source, saved, address, snapshot, tmp_path, error
 ):
     before = snapshot(tmp_path)
 
@@ -75,31 +83,33 @@ def test_an_interrupted_run_leaves_nothing_and_the_input_as_it_was(
 
     with pytest.raises(error):
         options = {"scheduler": address, "callback": interrupt}
-        apply_to_folder(design, Settings(str(source)), tmp_path / "out", **options)
+        apply_to_folder(saved, Settings(str(source)), tmp_path / "out", **options)
     assert snapshot(tmp_path) == before
 
 
-def test_an_input_that_changes_during_the_run_is_noticed(source, rows, design, address, tmp_path):
+def test_an_input_that_changes_during_the_run_is_noticed(source, rows, saved, address, tmp_path):
     def change(step):
         if step.stage.startswith("writing: 8 "):
             rows[:10].to_parquet(source / "part.0.parquet")
 
     with pytest.raises(ValueError, match=r"part\.0\.parquet changed during the run"):
         options = {"scheduler": address, "callback": change}
-        apply_to_folder(design, Settings(str(source)), tmp_path / "out", **options)
+        apply_to_folder(saved, Settings(str(source)), tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
 
 
-def test_a_cluster_without_the_package_is_named(fairrr, source, design, tmp_path, monkeypatch):
+def test_a_cluster_without_the_package_is_named(
+    fairrr, source, saved, address, tmp_path, monkeypatch
+):
     monkeypatch.setattr(clusters, "_PACKAGE", "no_such_package")
-    done = fairrr("apply", design, source, "--out", tmp_path / "out")
+    done = fairrr("apply", saved, source, "--out", tmp_path / "out", "--scheduler", address)
     assert done.code == 2 and "is not installed on the scheduler" in done.err
 
 
-def test_an_address_with_no_scheduler_is_named(fairrr, source, design, tmp_path, monkeypatch):
+def test_an_address_with_no_scheduler_is_named(fairrr, source, saved, tmp_path, monkeypatch):
     monkeypatch.setattr(clusters, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
-        done = fairrr("apply", design, source, "--out", tmp_path / "out", scheduler=address)
-    assert done.code == 2 and f"cannot join a Dask cluster at {address}" in done.err
+        done = fairrr("apply", saved, source, "--out", tmp_path / "out", "--scheduler", address)
+    assert done.code == 2 and f"Cannot join a Dask cluster at {address}" in done.err

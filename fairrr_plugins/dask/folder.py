@@ -8,18 +8,18 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.dataset as ds
 from dask.utils import natural_sort_key
 from pyarrow.fs import FileSelector, LocalFileSystem
 
 from fairrr_plugins.data.io.atomic import StrPath
+from fairrr_plugins.data.io.formats.parquet import open_parquet
 from fairrr_plugins.data.names import counted, find_column, listed
-from fairrr_plugins.data.options import ReadOptions
+from fairrr_plugins.options import ReadOptions, spell
 
 # Hive names its files with no suffix.
 _SUFFIXES = (".parquet", ".parq", ".pq", "")
 _PART_ROWS, _PART_BYTES = 1_000_000, 2**26
-_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Part:
 
     def read(self, schema: pa.Schema) -> pa.Table:
         """The columns of `schema` in its types, with those that the folder names hold."""
-        with reading(self.name), pq.ParquetFile(self.path) as file:
+        with _reading(self.name), open_parquet(self.path) as file:
             stored = [name for name in schema.names if name in file.schema_arrow.names]
             content = file.read_row_groups(self.row_groups, stored, use_threads=False)
             return self.complete(content, schema)
@@ -113,20 +113,18 @@ class Folder:
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
+def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, pa.ArrowException) as error:
         raise ValueError(f"Cannot read {name} as Parquet: {error}") from None
 
 
-def open_folder(path: StrPath, options: ReadOptions | None = None) -> Folder:
+def open_folder(path: StrPath, options: ReadOptions) -> Folder:
     """List the folder and those below it, and read each file's footer."""
-    if options not in (None, ReadOptions()):
-        raise ValueError(
-            "--sep, --header, --sheet, --encoding and --decimal do not apply to a folder, whose "
-            "files must be Parquet."
-        )
+    for name in ("sep", "header", "sheet", "encoding", "decimal"):
+        if getattr(options, name) != getattr(ReadOptions(), name):
+            raise ValueError(f"{spell(name)} does not apply to a folder, whose files are Parquet.")
     root = Path(path).expanduser().resolve()
     names, others = _list(root)
     files, rows = [], 0
@@ -161,10 +159,11 @@ def _is_iceberg(root: Path) -> bool:
 
 def _partitions(names: list[str]) -> list[dict[str, Any]]:
     """The values in each file's `column=value` folders: integers if all of a column's are."""
-    found: list[dict[str, Any]] = []
-    for name in names:
-        pairs = (map(unquote, x.split("=", 1)) for x in name.split("/")[:-1] if "=" in x)
-        found.append({column: None if text == _NO_VALUE else text for column, text in pairs})
+    folders = (folder for name in names for folder in name.split("/")[:-1] if "=" in folder)
+    columns = dict.fromkeys((unquote(folder.partition("=")[0]) for folder in folders), pa.string())
+    # Read as text, since Arrow's own inference would make the code 007 a 7.
+    hive = ds.HivePartitioning(pa.schema(columns))
+    found = [ds.get_partition_keys(hive.parse(name)) for name in names]
     texts = {c for values in found for c, text in values.items() if text and not _whole(text)}
     return [
         {c: text if c in texts else int(text) if text else None for c, text in values.items()}
@@ -177,9 +176,9 @@ def _whole(text: str) -> bool:
 
 
 def _describe(root: Path, name: str, start: int, partition: dict[str, Any]) -> File:
-    with reading(name), pq.ParquetFile(root / name) as file:
+    with _reading(name), open_parquet(root / name) as file:
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
-        sizes = tuple((group.num_rows, group.total_byte_size) for group in groups)
+        sizes = tuple((g.num_rows, g.total_byte_size) for g in groups if g.num_columns)
         whole = Part(root / name, name, tuple(range(len(sizes))), start, partition)
         return File(whole, file.schema_arrow, sizes, _stamp(root / name))
 
@@ -195,7 +194,7 @@ def _schema(files: list[File]) -> pa.Schema:
     for file in filter(lambda file: any(file.parts()), files):
         types = {name: pa.scalar(value).type for name, value in file.whole.partition.items()}
         types = {**dict.fromkeys(file.schema.names), **types}
-        types |= {field.name: stored_type(field.type) for field in file.schema}
+        types |= {field.name: _stored_type(field.type) for field in file.schema}
         try:
             schema = pa.unify_schemas([schema, pa.schema(types)], promote_options="permissive")
         except pa.ArrowException as error:
@@ -205,6 +204,6 @@ def _schema(files: list[File]) -> pa.Schema:
     return schema
 
 
-def stored_type(kind: pa.DataType) -> pa.DataType:
+def _stored_type(kind: pa.DataType) -> pa.DataType:
     """The type of a column's values, whether or not they are kept as a dictionary."""
     return kind.value_type if pa.types.is_dictionary(kind) else kind

@@ -64,8 +64,8 @@ def _check_installed(client: Client) -> None:
     found |= client.run(find_spec, _PACKAGE)
     if lacking := [name for name, spec in found.items() if spec is None]:
         raise ValueError(
-            f"--scheduler: {_PACKAGE} is not installed on {lacking[0]}. The scheduler and the "
-            "workers need the same packages as this command."
+            f"{_PACKAGE} is not installed on {lacking[0]}. The scheduler and the workers need the "
+            "same packages as this command."
         )
 
 
@@ -73,4 +73,4 @@ def _join(cluster: Any) -> Client:
     try:
         return Client(cluster, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise ValueError(f"--scheduler: cannot join a Dask cluster at {cluster}: {error}") from None
+        raise ValueError(f"Cannot join a Dask cluster at {cluster}: {error}") from None

@@ -1,72 +1,50 @@
 """A folder's rows as FairRR takes them: 0/1 labels, named groups, keys and features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import dask
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fairrr_plugins.dask.cells import ROWS, Columns, distinct_rows
-from fairrr_plugins.dask.passes import gather
+from fairrr_plugins.dask.cells import ROWS, distinct_rows
+from fairrr_plugins.dask.folder import Folder, Part
+from fairrr_plugins.dask.passes import Callback, gather, task
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.io.cells import plain_frame
+from fairrr_plugins.data.io.typed import plain_table
 from fairrr_plugins.data.names import counted, find_column, listed
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.prepare.coding import Coding, build_coding
+from fairrr_plugins.data.prepare.dates import read_dates
 from fairrr_plugins.data.prepare.joint import joint_column, joint_name, needs_joint
-from fairrr_plugins.study.distributed.folder import Folder, Part
+from fairrr_plugins.options import Choice, spell
+from fairrr_plugins.study.applying import GROUP, KEY, LABEL
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.watch import Callback
 
-LABEL, GROUP, KEY = "__fairrr_label__", "__fairrr_group__", "__fairrr_key__"
-COLUMNS = Columns(LABEL, (GROUP,), KEY)
+#: The column of a row's group before any pooling.
+UNPOOLED = "__fairrr_unpooled__"
 _MOST_COMBINATIONS = 500 * limits.MAX_GROUPS
 
 
 def find_coding(
-    folder: Folder, choice: Choice, settings: Settings, callback: Callback | None
-) -> tuple[Coding, tuple[str, ...], list[str]]:
-    """One pass over the label and group columns: how they are spelt, the groups, and notes."""
+    folder: Folder, choice: Choice, settings: Settings, callback: Callback
+) -> tuple[Coding, pd.DataFrame]:
+    """One pass over the label and group columns: their coding, and their distinct rows."""
     schema = folder.fields([str(choice.label), *choice.sensitive])
-    tasks = [task(_distinct, part, schema, choice) for part in folder.parts]
+    tasks = [task(_distinct, part, schema, choice, spell("cuts")) for part in folder.parts]
     found = pd.concat(gather(tasks, "reading labels and groups", callback), ignore_index=True)
-    coding = build_coding(found, choice, found[ROWS])
-    labelled, groups = coding.labels(found).notna(), coding.groups(found)
-    ungrouped = found[ROWS][labelled & groups.isna()].sum()
-    if ungrouped and settings.missing_group == "error":
+    coding = build_coding(found, choice, found[ROWS], real_values=settings.read.real_values)
+    ungrouped = found[ROWS][coding.labels(found).notna() & coding.groups(found).isna()].sum()
+    if ungrouped and settings.missing_rule == "error":
         raise ValueError(
-            f"The group is missing in {ungrouped:,} of {folder.rows:,} rows. Pass --missing-group "
-            "ignore to train on them without flipping or measuring them, or --missing-group group."
+            f"The group is missing in {ungrouped:,} of {folder.rows:,} rows. Set "
+            f"{spell('missing_group', 'ignore')} to train on them without flipping or measuring "
+            f"them, or {spell('missing_group', 'group')} to make them a group of their own."
         )
-    if settings.private:
-        coding = coding.alphabetical()
-    names = tuple(sorted(groups[labelled].dropna().unique()))
-    return coding, names, unlabelled_notes(found[ROWS][~labelled].sum())
+    return coding.alphabetical() if settings.private else coding, found
 
 
-def task(work: Any, *arguments: Any) -> Any:
-    """A delayed call whose arguments Dask neither looks into nor logs."""
-    return dask.delayed(_Call(work, arguments), name=work.__name__.strip("_"), pure=False)()
-
-
-class _Call:
-    def __init__(self, work: Any, arguments: tuple[Any, ...]) -> None:
-        self._work, self._arguments = work, arguments
-
-    def __call__(self) -> Any:
-        return self._work(*self._arguments)
-
-
-def unlabelled_notes(rows: int) -> list[str]:
-    note = f"Left out {counted(rows, 'row')} with a missing label. A written table keeps every row."
-    return [note] if rows else []
-
-
-def _distinct(part: Part, schema: pa.Schema, choice: Choice) -> pd.DataFrame:
-    values = coded_cells(part.read(schema))
+def _distinct(part: Part, schema: pa.Schema, choice: Choice, cut_option: str) -> pd.DataFrame:
+    values = plain_cells(part.read(schema))
     for name in {name for name, _ in choice.cuts if values[name].dtype.kind in "iuf"}:
         # One number stands for each band, or an amount would have as many values as rows.
         edges = np.array([*(edge for cut, edge in choice.cuts if cut == name), np.inf])
@@ -76,35 +54,32 @@ def _distinct(part: Part, schema: pa.Schema, choice: Choice) -> pd.DataFrame:
     if len(found) > _MOST_COMBINATIONS:
         raise ValueError(
             f"{listed(schema.names)} take {len(found):,} combinations of values in {part.name} "
-            "alone. The label must be a decision or an outcome, and an amount needs --cut."
+            f"alone. The label must be a decision or an outcome, and an amount needs {cut_option}."
         )
     return found
 
 
-def coded_cells(content: pa.Table) -> pd.DataFrame:
+def unlabelled_notes(rows: int) -> Iterator[str]:
+    if rows:
+        yield (
+            f"No learner is trained on {counted(rows, 'row')} with a missing label. "
+            "A written table keeps every row."
+        )
+
+
+def plain_cells(content: pa.Table) -> pd.DataFrame:
     """Label, group, key or score columns, with the values that one file's reader gives them."""
-    frame = content.to_pandas(ignore_metadata=True, use_threads=False)
-    # Numbers and text need nothing: a coding takes them in any spelling.
-    others = [name for name in frame if frame[name].dtype.kind not in "biuf"]
-    others = [name for name in others if not isinstance(frame[name].dtype, pd.StringDtype)]
-    return frame.assign(**{name: plain_frame(frame[[name]])[0].iloc[:, 0] for name in others})
+    return plain_table(content)[0].set_axis(content.column_names, axis=1)
 
 
 def coded_rows(cells: pd.DataFrame, coding: Coding, key: str | None, start: int) -> pd.DataFrame:
-    """The label, group and key of the rows that have a label, indexed as in `cells`."""
-    if key is None:
-        keys: Any = np.arange(start, start + len(cells))
-    elif cells[key].dtype.kind in "iu":
-        keys = cells[key]
-    else:
-        keys = plain_frame(cells[[key]])[0].iloc[:, 0]
-    labels = coding.labels(cells).to_numpy()
-    columns = {LABEL: (labels == 1).view(np.int8), GROUP: _groups(cells, coding), KEY: keys}
-    rows, unlabelled = pd.DataFrame(columns, copy=False), np.isnan(labels)
-    return rows[~unlabelled] if unlabelled.any() else rows
+    """Each row's label, which is -1 if it has none, its group, and its key or else position."""
+    labels = np.nan_to_num(coding.labels(cells), nan=-1).astype(np.int8)
+    keys = cells[find_column(key, cells.columns)] if key else np.arange(len(cells)) + start
+    return pd.DataFrame({LABEL: labels, GROUP: _groups(cells, coding), KEY: keys}, copy=False)
 
 
-def _groups(cells: pd.DataFrame, coding: Coding) -> pd.Categorical:
+def _groups(cells: pd.DataFrame, coding: Coding, pooled: bool = True) -> pd.Categorical:
     """Each combination of values is named once: text for every row costs more than the flips."""
     codes = np.zeros(len(cells), dtype=np.intp)
     for place, name in enumerate(coding.sensitive):
@@ -113,32 +88,39 @@ def _groups(cells: pd.DataFrame, coding: Coding) -> pd.Categorical:
         codes = pd.factorize(codes)[0] if place else codes
     examples = np.zeros(codes.max(initial=-1) + 1, dtype=np.intp)
     examples[codes] = np.arange(len(cells))
-    return pd.Categorical(coding.groups(cells.iloc[examples])).take(codes)
+    return pd.Categorical(coding.groups(cells.iloc[examples], pooled=pooled)).take(codes)
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads a part as a partition. Dask names the `columns` that a pass needs."""
+    """Reads a part as coded rows with their features. `groups` are those that have labels."""
 
-    schema: pa.Schema
+    folder_schema: pa.Schema
     coding: Coding
     key: str | None
     features: tuple[str, ...]
     groups: tuple[str, ...]
 
     def __call__(self, part: Part, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        wanted = [name for name in self.features if columns is None or name in columns]
-        features = [name for name in wanted if name in self.schema.names]
-        coded = [self.coding.label, *self.coding.sensitive, *filter(None, [self.key])]
-        fields = [self.schema.field(name) for name in dict.fromkeys([*coded, *features])]
-        content = part.read(pa.schema(fields))
-        cells = coded_cells(content.select(list(dict.fromkeys(coded))))
-        rows = coded_rows(cells, self.coding, self.key, part.start)
-        X = {name: self._feature(content[name], name, cells) for name in features}
-        if (joint := joint_name(self.coding.sensitive)) in wanted and joint not in features:
+        """The rows that have a label, as a partition. Dask names the columns that a pass needs."""
+        columns = [LABEL, GROUP, KEY, *self.features] if columns is None else list(columns)
+        rows = self.read(part, columns)
+        return rows.loc[rows[LABEL] >= 0, columns]
+
+    def read(self, part: Part, columns: Sequence[str]) -> pd.DataFrame:
+        """Every row's label, group and key, and the others of `columns`."""
+        coding, schema = self.coding, self.folder_schema
+        own = [name for name in columns if name in schema.names]
+        coded = list(dict.fromkeys(filter(None, [coding.label, *coding.sensitive, self.key])))
+        content = part.read(pa.schema(map(schema.field, dict.fromkeys([*coded, *own]))))
+        cells = plain_cells(content.select(coded))
+        rows = coded_rows(cells, coding, self.key, part.start)
+        X = {name: self._feature(content[name], name, cells) for name in own}
+        if (joint := joint_name(coding.sensitive)) in columns and joint not in own:
             X[joint] = joint_column(rows[GROUP], self.groups)
-        table = rows.assign(**X) if len(rows) else rows.assign(**{k: v[:0] for k, v in X.items()})
-        return table if columns is None else table[list(columns)]
+        if UNPOOLED in columns:
+            X[UNPOOLED] = _groups(cells, coding, pooled=False)
+        return rows.assign(**X)
 
     def _feature(self, column: pa.ChunkedArray, name: str, cells: pd.DataFrame) -> pd.Series:
         """In a type that the folder's schema decides, so that it is the same in every part."""
@@ -152,6 +134,29 @@ class Reader:
             numbers = column.cast(pa.float64(), safe=False).to_pandas()
             return numbers.mask(np.isinf(numbers))
         return column.to_pandas(date_as_object=False)
+
+
+class DateColumns:
+    """Reads as dates, in any rows, the features that hold dates in the sample, and in its way."""
+
+    def __init__(self, groups: Sequence[str]) -> None:
+        self.groups, self.notes = groups, list[str]()
+        self._found: dict[str, tuple[bool | None, np.dtype]] = {}
+
+    def fit_transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        X = X.copy(deep=False)
+        for name in X.columns.difference(self.groups, sort=False):
+            if dates := read_dates(X[name]):
+                X[name], self._found[name] = dates.values, (dates.day_first, dates.values.dtype)
+                self.notes += dates.notes
+        return X
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        X = X.copy(deep=False)
+        for name, (day_first, dtype) in self._found.items():
+            dates = read_dates(X[name], day_first)
+            X[name] = dates.values if dates else pd.Series(index=X.index, dtype=dtype)
+        return X
 
 
 def _is_number(kind: pa.DataType) -> bool:

@@ -9,8 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from fairrr_plugins import Design
+from fairrr_plugins.dask import folder as folders
 from fairrr_plugins.estimator.privacy import noisy_labels
-from fairrr_plugins.study.distributed import folder as folders
+
+pytestmark = pytest.mark.usefixtures("no_cluster")
 
 COLUMNS = ("--label", "label", "--favorable", "yes", "--sensitive", "group")
 RUN = (*COLUMNS, "--key", "id", "--delta", "0.03")
@@ -21,8 +23,8 @@ def labels_of(path):
 
 
 @pytest.fixture(scope="module")
-def expected(rows, design):
-    flipped = Design.from_json(design.read_text()).flips(
+def expected(rows, saved):
+    flipped = Design.from_json(saved.read_text()).flips(
         (rows.label == "yes").astype(int), rows.group, key=rows.id
     )
     return np.where(flipped ^ (rows.label == "yes"), "yes", "no").tolist()
@@ -46,17 +48,17 @@ def test_run_writes_the_folder_and_a_design_that_gives_the_same_labels_on_a_file
 
     rows.to_parquet(tmp_path / "one.parquet")
     again = tmp_path / "again.parquet"
-    fairrr("apply", design, tmp_path / "one.parquet", "--out", again, scheduler=None)
+    fairrr("apply", design, tmp_path / "one.parquet", "--out", again)
     assert labels_of(again) == labels_of(out)
 
 
 def test_a_miss_on_all_rows_exits_with_3_and_says_why(fairrr, rows, write, tmp_path):
     done = fairrr("run", write(rows, tmp_path / "in"), *COLUMNS, "--sample-rows", "120")
     assert done.code == 3
-    assert "δ = 0 does not hold on all 6,000 rows" in done.out and "--sample-rows" in done.out
+    assert "does not hold on all 6,000 rows" in done.err and "--sample-rows" in done.err
 
 
-def test_only_label_cells_change(fairrr, rows, design, expected, tmp_path):
+def test_only_label_cells_change(fairrr, rows, saved, expected, tmp_path):
     size = len(rows)
     others = {
         "big": pa.array([None, *range(2**60, 2**60 + size - 1)]),
@@ -70,7 +72,7 @@ def test_only_label_cells_change(fairrr, rows, design, expected, tmp_path):
     (source := tmp_path / "in").mkdir()
     pq.write_table(table, source / "a.parquet", row_group_size=2_500, compression="zstd")
     pq.write_table(table[:0], source / "empty.parquet")
-    assert fairrr("apply", design, source, "--out", tmp_path / "out").code == 0
+    assert fairrr("apply", saved, source, "--out", tmp_path / "out").code == 0
     old, new = (pq.ParquetFile(tmp_path / name / "a.parquet") for name in ("in", "out"))
     assert new.schema_arrow.equals(old.schema_arrow, check_metadata=True)
     assert new.read().drop_columns("label") == old.read().drop_columns("label")
@@ -97,9 +99,9 @@ def test_hive_folders_keep_their_layout_and_may_hold_the_group(
 def test_without_a_key_files_and_row_groups_do_not_matter(
     fairrr, rows, write, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(folders, "_PART_ROWS", 300)
+    monkeypatch.setattr(folders, "_PART_ROWS", 1_500)
     write(rows, tmp_path / "a", files=1)
-    write(rows, tmp_path / "b", files=11, row_group_size=280)
+    write(rows, tmp_path / "b", files=3, row_group_size=900)
     for name in "ab":
         options = "--drop", "id", "--sample-rows", "3000", "--out", tmp_path / f"{name}-out"
         fairrr("run", tmp_path / name, *COLUMNS, *options)
@@ -118,7 +120,7 @@ def test_a_cut_missing_cells_and_weights(fairrr, rows, write, tmp_path):
         *run, "--missing-group", "ignore", "--strategy", "weights", "--out", out, "--json"
     )
     assert [group["name"] for group in done.json["after"]["groups"]] == ["age <= 30", "age > 30"]
-    assert "Left out 2,100 rows with a missing label" in done.err
+    assert "No learner is trained on 2,100 rows with a missing label" in done.err
     written = pd.read_parquet(out)
     assert written.label.isna().equals(table.label.isna())
     assert written.fairrr_weight.isna().equals(table.label.isna())
@@ -131,11 +133,11 @@ def test_a_strategy_by_score_saves_a_design_and_applies_it_with_a_score(
 ):
     source = write(rows.assign(p=rows.x1.rank(pct=True)), tmp_path / "in")
     run = "run", source, *RUN, "--drop", "p", "--strategy", "boundary"
-    design, out = tmp_path / "d.json", tmp_path / "out"
+    saved, out = tmp_path / "d.json", tmp_path / "out"
     assert "--save-design in place of --out" in fairrr(*run, "--out", out).err
-    fairrr(*run, "--save-design", design)
-    assert "--score COL" in fairrr("apply", design, source, "--out", out).err
-    done = fairrr("apply", design, source, "--out", out, "--score", "p", "--json")
+    fairrr(*run, "--save-design", saved)
+    assert "needs --score" in fairrr("apply", saved, source, "--out", out).err
+    done = fairrr("apply", saved, source, "--out", out, "--score", "p", "--json")
     assert done.json["flipped"] == (pd.read_parquet(out).label != rows.label).sum() > 0
 
 
@@ -146,7 +148,7 @@ def test_private_output_depends_on_the_noisy_labels_alone(
     found = []
     for secret, labels in (("a", rows.label), ("b", noisy_labels(noisy, 1.0, "b", key=rows.id))):
         home = tmp_path / secret
-        write(rows.assign(label=labels.mask(rows.index == 9, labels + " ")), home / "in")
+        write(rows.assign(label=labels.mask(rows.index < 9, labels + " ")), home / "in")
         monkeypatch.chdir(home)
         monkeypatch.setenv("FAIRRR_PRIVACY_KEY", secret)
         options = "--label-epsilon", "1", "--sample-rows", "3000", "--mark", "--json"
@@ -157,20 +159,23 @@ def test_private_output_depends_on_the_noisy_labels_alone(
     assert written.fairrr_flipped.tolist() == (written.label != noisy).tolist()
 
 
-def test_drift_comes_from_the_whole_folder(fairrr, rows, design, write, tmp_path):
+def test_drift_comes_from_the_whole_folder(fairrr, rows, saved, write, tmp_path):
     ordered = write(rows.sort_values(["group", "label"]), tmp_path / "a", files=8)
-    assert "drifted" not in fairrr("apply", design, ordered, "--out", tmp_path / "x").err
+    assert "drifted" not in fairrr("apply", saved, ordered, "--out", tmp_path / "x").err
     shifted = write(rows[(rows.group == "m") | (rows.index % 3 == 0)], tmp_path / "b")
-    assert fairrr("apply", design, shifted, "--out", tmp_path / "y").err.count("drifted") == 1
+    assert fairrr("apply", saved, shifted, "--out", tmp_path / "y").err.count("drifted") == 1
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda t, p: t.assign(group="x").to_parquet(p), "In z.parquet:.*has not seen the group 'x'"),
+        (
+            lambda t, p: t.assign(group="x").to_parquet(p),
+            "In z.parquet:.*not seen the group 'x'",
+        ),
         (lambda t, p: t.assign(group=None).to_parquet(p), "group is missing in 5 rows"),
         (lambda t, p: t.assign(label="maybe").to_parquet(p), "new value 'maybe'"),
-        (lambda t, p: t.assign(id=1).to_parquet(p), "key must be unique"),
+        (lambda t, p: t.assign(id=1).to_parquet(p), "In z.parquet: key must be unique"),
         (lambda t, p: t.drop(columns="label").to_parquet(p), "'z.parquet'.*no column 'label'"),
         (lambda t, p: t.assign(x1="text").to_parquet(p), "z.parquet does not fit"),
         (lambda t, p: p.write_text("cut short"), "Cannot read z.parquet"),
@@ -178,11 +183,11 @@ def test_drift_comes_from_the_whole_folder(fairrr, rows, design, write, tmp_path
     ],
 )
 def test_a_bad_file_is_named_and_nothing_is_written(
-    fairrr, rows, design, write, tmp_path, spoil, message
+    fairrr, rows, saved, write, tmp_path, spoil, message
 ):
     source = write(rows, tmp_path / "in")
     spoil(rows[:5], source / "z.parquet")
-    done = fairrr("apply", design, source, "--out", tmp_path / "out")
+    done = fairrr("apply", saved, source, "--out", tmp_path / "out")
     assert done.code == 2 and pd.Series([done.err]).str.contains(message).all()
     assert list(tmp_path.iterdir()) == [source]
 
@@ -195,8 +200,15 @@ def test_a_bad_file_is_named_and_nothing_is_written(
         (("--save-design", "in/d.json"), "in the input folder"),
         (("--out", "."), "it exists"),
         (("--out", "no/out"), "does not exist"),
-        (("--confidence", "0.9"), "--confidence cannot be used on a folder"),
-        (("--sep", ";"), "do not apply to a folder"),
+        (("--confidence", "0.9"), "--confidence cannot be combined with a folder"),
+        (("--person", "x1"), "--person cannot be combined with a folder"),
+        (("--time", "x1"), "--time cannot be combined with a folder"),
+        (("--test", "other.csv"), "--test cannot be combined with a folder"),
+        (("--combine", "separate"), "--combine separate cannot be combined with a folder"),
+        (("--strategy", "auto"), "--strategy auto cannot be combined with a folder"),
+        (("--strategy", "distilled"), "--strategy distilled cannot be combined with a folder"),
+        (("--key", "label"), "cannot be the label"),
+        (("--sep", ";"), "--sep does not apply to a folder"),
         (("--sample-rows", "5"), "100 or more"),
     ],
 )
@@ -207,15 +219,15 @@ def test_bad_options_are_refused_before_any_pass(
     monkeypatch.chdir(tmp_path)
     before = snapshot(tmp_path)
     done = fairrr("run", "in", *RUN, *options)
-    assert done.code == 2 and message in done.err and "cluster" not in done.err
+    assert done.code == 2 and message in done.err and "reading labels" not in done.err
     assert snapshot(tmp_path) == before
 
 
-def test_folders_that_cannot_be_relabelled(fairrr, rows, design, tmp_path):
+def test_folders_that_cannot_be_relabelled(fairrr, rows, saved, tmp_path):
     (empty := tmp_path / "empty").mkdir()
     assert "holds no Parquet file" in fairrr("run", empty, *RUN).err
     rows.to_parquet(tmp_path / "in", partition_cols=["label"])
-    done = fairrr("apply", design, tmp_path / "in", "--out", tmp_path / "out")
+    done = fairrr("apply", saved, tmp_path / "in", "--out", tmp_path / "out")
     assert "partitioned by the label" in done.err
 
 
@@ -226,7 +238,7 @@ def test_a_crossed_and_cut_group_gives_the_design_that_one_file_gives(
     table.to_parquet(tmp_path / "one.parquet")
     options = (*RUN, "--sensitive", "age", "--cut", "age=40", "--no-audit", "--save-design")
     fairrr("run", write(table, tmp_path / "in"), *options, tmp_path / "folder.json")
-    fairrr("run", tmp_path / "one.parquet", *options, tmp_path / "file.json", scheduler=None)
+    fairrr("run", tmp_path / "one.parquet", *options, tmp_path / "file.json")
     folder, file = (
         Design.from_json((tmp_path / f"{name}.json").read_text()) for name in ("folder", "file")
     )

@@ -1,48 +1,102 @@
-"""CPU time to read, preview and write back a large CSV file, beside pandas on the same file."""
+"""CPU time and peak memory to read a large CSV file, beside pandas, and to refuse a huge one.
+
+Each measurement has a process of its own. Targets: at most 3 times `read_csv`'s CPU time and 2
+times its peak memory; ten times the rows in at most 12 times the time; a refusal within 5 s and
+1 GB. It needs Linux or macOS.
+"""
 
 import argparse
+import gzip
+import resource
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from fairrr_plugins.data.io.writing import write_relabelled
-from fairrr_plugins.data.prepare.dataset import prepare
-from fairrr_plugins.data.source import open_source, preview
+from fairrr_plugins.data import read_table
+from fairrr_plugins.data.source import open_source
 
 
-def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    result = function(*arguments, **options)
-    return result, time.process_time() - start
+def alone(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def measure(read: Callable[[Path], Any], path: Path) -> tuple[float, float, str]:
+    """CPU seconds, the peak memory of the process in MB, and any refusal."""
+    start, refusal = time.process_time(), ""
+    try:
+        read(path)
+    except ValueError as error:
+        refusal = str(error)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return time.process_time() - start, peak / (1e6 if sys.platform == "darwin" else 1e3), refusal
+
+
+def census(path: Path, rows: int) -> None:
+    """Words and whole numbers that repeat."""
+    adult = open_source("adult").frame
+    adult.sample(rows, replace=True, random_state=0).to_csv(path, index=False)
+
+
+def scores(path: Path, rows: int) -> None:
+    """Decimals that never repeat, which pandas reads fastest for their size."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 8)).round(6)).add_prefix("score_")
+    frame["sex"], frame["hired"] = rng.choice(["F", "M"], rows), rng.choice(["no", "yes"], rows)
+    frame.to_csv(path, index_label="id")
+
+
+def past_the_limits(folder: Path) -> list[Path]:
+    """Small files that unpack past a limit."""
+    import openpyxl
+
+    attributes = "".join(f"@attribute a{n} numeric\n" for n in range(2_000))
+    (folder / "sparse.arff").write_text(f"@relation r\n{attributes}@data\n" + "{0 1}\n" * 150_000)
+    for name, block, times in (
+        ("one_line.csv.gz", b"1," * 500_000, 300),
+        ("cells.csv.gz", (b"1," * 99 + b"1\n") * 5_000, 410),
+        ("bytes.csv.gz", (b"1" * 999 + b",1\n") * 1_000, 1_100),
+    ):
+        (folder / name).write_bytes(gzip.compress(block) * times)
+    text = pa.DictionaryArray.from_arrays(np.zeros(60_000, np.int32), ["x" * 100_000])
+    table = pa.table({"text": text, "y": np.zeros(60_000)})
+    pq.write_table(table, folder / "text.parquet", store_schema=False, write_statistics=False)
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["GH1000000"] = "x"
+    book.save(folder / "stray.xlsx")
+    return sorted(folder.iterdir())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     rows = parser.parse_args().rows
-    adult = open_source("adult")
     with tempfile.TemporaryDirectory() as folder:
-        path, out = Path(folder, "adult.csv"), Path(folder, "out.csv")
-        adult.frame.sample(rows, replace=True, random_state=0).to_csv(path, index=False)
-        print(f"{rows:,} rows, {path.stat().st_size / 2**20:.0f} MiB")
-        frame, pandas_read = timed(pd.read_csv, path)
-        _, pandas_write = timed(frame.to_csv, out, index=False)
-        table, read = timed(open_source, path)
-        _, glance = timed(preview, path)
-        dataset, chosen = timed(prepare, table, adult.choice)
-        _, write = timed(write_relabelled, table, dataset, np.arange(rows) % 20 == 0, out)
-    for step, seconds, other, name in (
-        ("read", read, pandas_read, "read_csv"),
-        ("preview", glance, pandas_read, "read_csv"),
-        ("prepare", chosen, pandas_read, "read_csv"),
-        ("write", write, pandas_write, "to_csv"),
-    ):
-        print(f"{step:8} {seconds:6.2f} s  {seconds / other:5.2f} × pandas' {name}")
+        for path in alone(past_the_limits, Path(folder)):
+            seconds, peak, refusal = alone(measure, read_table, path)
+            print(f"{seconds:5.2f} s {peak:5.0f} MB  {refusal or f'{path.name} WAS READ'}")
+        for make in (census, scores):
+            large, small = Path(folder, "large.csv"), Path(folder, "small.csv")
+            alone(make, large, rows)
+            alone(make, small, rows // 10)
+            seconds, peak, _ = alone(measure, read_table, large)
+            pandas_seconds, pandas_peak, _ = alone(measure, pd.read_csv, large)
+            print(
+                f"{make.__name__}, {rows:,} rows, {large.stat().st_size / 2**20:.0f} MiB: "
+                f"{seconds:.2f} s, {seconds / pandas_seconds:.2f} × read_csv; "
+                f"{peak:.0f} MB, {peak / pandas_peak:.2f} × read_csv; "
+                f"{seconds / alone(measure, read_table, small)[0]:.1f} × a tenth of the rows"
+            )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 MAX_BYTES = 2**30
 MAX_WORKBOOK_BYTES = 200 * 2**20
-MAX_LINE_BYTES = 16 * 2**20
+MAX_LINE_BYTES = 32 * 2**20
 MAX_SHEET_CELLS = 100_000_000
 MAX_SHEET_ROWS = 1_048_576
 MAX_ROWS = 10_000_000
@@ -18,6 +18,12 @@ def check_bytes(size: int) -> None:
     """Refuse a file, or the content of a compressed one, that is too large."""
     if size > MAX_BYTES:
         raise ValueError(f"It holds more than the limit of {MAX_BYTES / 2**20:,g} MiB. {_INSTEAD}")
+
+
+def check_line(size: int) -> None:
+    """Refuse text with a line that is too long to be a row."""
+    if size >= MAX_LINE_BYTES:
+        raise ValueError(f"It has a row past the limit of {MAX_LINE_BYTES / 2**20:,g} MiB.")
 
 
 def check_workbook_bytes(size: int) -> None:

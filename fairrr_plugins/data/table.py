@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.data.options import Choice, ReadOptions
+from fairrr_plugins.options import Choice, ReadOptions
 
 ADDED_COLUMNS = MARK_COLUMN, WEIGHT_COLUMN = "fairrr_flipped", "fairrr_weight"
 
@@ -58,6 +58,7 @@ class Table:
     `frame` has a plain index, distinct text column names, and columns of numbers, booleans or
     text. `options` are the ones used, with what was worked out filled in. `choice` holds defaults.
     `spellings` has the source's own text for columns of decimals that lose some of it as numbers.
+    `losses` say what the source has that no written copy will.
     A preview has only the first rows, no hash and no `origin`.
     """
 
@@ -71,6 +72,7 @@ class Table:
     choice: Choice = field(default_factory=Choice)
     origin: Origin | None = field(default=None, repr=False)
     spellings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    losses: tuple[str, ...] = ()
 
     def identifiers(self, name: str) -> pd.Series:
         """A column as keys: `12.10` is not `12.1`, though `7.0` is `7`."""

@@ -1,10 +1,11 @@
 import arff
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import xlwt
 
-from fairrr_plugins.data.options import Choice
+from fairrr_plugins.options import Choice
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def _to_xls(frame, path):
 
 def _to_arff(frame, path):
     attributes = [
-        (name, sorted(set(frame[name])) if frame[name].dtype == "str" else "NUMERIC")
+        (name, sorted(set(frame[name])) if frame[name].dtype.kind == "O" else "NUMERIC")
         for name in frame
     ]
     content = {"relation": "t", "attributes": attributes, "data": frame.to_numpy(object).tolist()}
@@ -78,6 +79,9 @@ SAVERS = {
     ".dta": lambda frame, path: frame.to_stata(path, write_index=False, version=118),
     ".jsonl": _to_jsonl,
     ".jsonl.gz": _to_jsonl,
+    ".json": lambda frame, path: frame.to_json(path, orient="records", indent=2),
+    ".sav": lambda frame, path: pyreadstat.write_sav(frame, str(path)),
+    ".xpt": lambda frame, path: pyreadstat.write_xport(frame, str(path), file_format_version=5),
 }
 
 

@@ -2,6 +2,7 @@ import csv
 import doctest
 import gzip
 import hashlib
+import json
 import zipfile
 from datetime import datetime
 from decimal import Decimal
@@ -9,13 +10,16 @@ from decimal import Decimal
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 from pandas.testing import assert_frame_equal
 
 from fairrr_plugins.data import limits, read_table, source
 from fairrr_plugins.data.io import reading
-from fairrr_plugins.data.options import ReadOptions, parse_cut, parse_header
 from fairrr_plugins.data.source import open_source, preview
+from fairrr_plugins.options import ReadOptions
 
 
 def text(frame, **options):
@@ -42,6 +46,15 @@ RESAVINGS = {
     "empty rows": lambda f: "\n" + under_header(f, ",,,,,\n  ") + "\n\n",
     "padding": lambda f: text(f, sep=";").replace(";", " ; "),
     "trailing separator": lambda f: text(f, lineterminator=",\n"),
+    "a space before quotes": lambda f: text(f, sep="|", quoting=csv.QUOTE_ALL).replace("|", ", "),
+    "a stray NUL": lambda f: text(f).replace("yes", "yes\0", 1),
+    "a title of two lines": lambda f: '"Loans\nof 2024"\n' + text(f),
+    "unnamed totals": lambda f: text(f) + f"{f['age'].sum()},,,,,\n",
+    "totals in any language": lambda f: text(f) + f"{f['age'].sum()},,,Yhteensä,,\n",
+    "remarks beside it": lambda f: text(f.assign(a="", b=pd.Series({3: "age: years"}))).replace(
+        ",a,b", ",,"
+    ),
+    "a glossary beside it": lambda f: text(f.assign(**{"": "", "Name": pd.Series(["age"])})),
     "title": lambda f: "Loans of 2024\n\n" + text(f),
     "padded title": lambda f: "Loans of 2024,,,,,\nRows:,60,,,,\n" + text(f),
     "sep line": lambda f: "sep=;\n" + text(f, sep=";"),
@@ -80,7 +93,7 @@ def test_a_separator_inside_every_row_does_not_mislead(loans, write, cell, heade
 def test_skipped_rows_are_reported(loans, write):
     content = "Loans\n" + text(loans[:30]) + "\n" + text(loans[30:], header=False) + "The end\n"
     notes = " ".join(read_table(write(content)).attrs["notes"])
-    for expected in ("from row 2", "Row 1 is not", "Row 64 is not", "1 empty row"):
+    for expected in ("from row 2", "rows 1 and 64", "1 empty row"):
         assert expected in notes
 
 
@@ -107,7 +120,7 @@ def test_a_table_of_words_has_its_header_found(loans, write):
 
 def test_two_possible_headers_ask_for_the_flag(loans, write):
     path = write("Alter,Zins,Filiale,Ort,Geschlecht,bewilligt\n" + text(loans))
-    with pytest.raises(ValueError, match="--header 1 or --header 2"):
+    with pytest.raises(ValueError, match="header=1 or header=2"):
         read_table(path)
     assert_frame_equal(read_table(path, header=2), loans)
     assert_frame_equal(read_table(path, header=1).set_axis(list(loans), axis=1), loans)
@@ -121,6 +134,8 @@ def test_two_possible_headers_ask_for_the_flag(loans, write):
         (["1.234,5", "2"], [1234.5, 2]),
         (["1 234,5", "2"], [1234.5, 2]),
         (["$1,200.00", "($3.50)"], [1200, -3.5]),
+        (["$100", "€100"], ["$100", "€100"]),
+        (["038.9", "-1.5"], ["038.9", "-1.5"]),
         (["50%", "25 %"], [0.5, 0.25]),
         (["1e3", "4-"], [1000, -4]),
         (["–1.5", "‑2"], [-1.5, -2]),
@@ -140,7 +155,7 @@ def test_cells(write, cells, expected):
 
 def test_thousands_or_decimals_is_settled_by_the_file_or_the_flag(write):
     path = write("x;y\n1.234;a\n5;b\n")
-    with pytest.raises(ValueError, match=r"'1\.234'.*--decimal"):
+    with pytest.raises(ValueError, match=r"'1\.234'.*decimal=','"):
         read_table(path)
     assert read_table(path, decimal=",")["x"].tolist() == [1234, 5]
     assert read_table(path, decimal=".")["x"].tolist() == [1.234, 5]
@@ -161,7 +176,9 @@ def test_other_encodings_take_the_flag(loans, write):
     loans["town"] = "Санкт-Петербург"
     path = write(text(loans).encode("cp1251"))
     assert_frame_equal(read_table(path, encoding="cp1251"), loans)
-    with pytest.raises(ValueError, match=r"not utf-8 text.*--encoding"):
+    with pytest.raises(ValueError, match="such as cp1251, set encoding"):
+        read_table(path)
+    with pytest.raises(ValueError, match=r"not utf-8 text.*encoding"):
         read_table(path, encoding="utf-8")
 
 
@@ -172,7 +189,7 @@ def test_the_largest_sheet_is_read_unless_one_is_named(loans, tmp_path):
         loans.to_excel(book, sheet_name="Loans", index=False, startrow=2, startcol=1)
     frame = read_table(path)
     assert_frame_equal(frame, loans)
-    assert "--sheet" in frame.attrs["notes"][0]
+    assert "sheet changes that" in frame.attrs["notes"][0]
     assert len(read_table(path, sheet="excerpt")) == len(read_table(path, sheet="1")) == 5
     with pytest.raises(ValueError, match="Did you mean 'Loans'"):
         read_table(path, sheet="Loan")
@@ -196,6 +213,8 @@ def test_parquet_types_become_numbers_or_text(tmp_path):
 def test_a_broken_file_gets_a_message_that_names_it(loans, save):
     path = save(loans)
     whole = path.read_bytes()
+    if path.suffix == ".xpt":
+        whole = whole[:1000]  # It has no count of rows, so only a cut header can be told
     lost = 200 if path.suffix == ".dta" else 12  # Stata ends in tags that hold no data
     for content in (b"", whole[:-lost], np.random.default_rng(0).bytes(4000)):
         path.write_bytes(content)
@@ -213,9 +232,9 @@ def test_a_broken_file_gets_a_message_that_names_it(loans, save):
         ("a,b,c\n1,2,x\n3,4,5,y\n5,6,x\n", {}, "Row 3 has 4 fields"),
         ('a,b\n1,x\n2,"y\n3,z\n', {}, "Row 3 has a quote"),
         ('a,b\n1,"x"\n2,"y', {}, "Row 3 has a quote"),
-        (b"\0\1\2,\3\n" * 50, {}, "binary"),
-        ("a,b\n1,2\n", {"sep": "::"}, "--sep"),
-        ("a,b\n1,2\n", {"header": 9}, "--header 9"),
+        (np.random.default_rng(0).bytes(999), {}, r"not text.*\.xlsx.*rename.*export"),
+        ("a,b\n1,2\n", {"sep": "::"}, "sep must be"),
+        ("a,b\n1,2\n", {"header": 9}, "header=9"),
         ("a,b\n1,2\n", {"header": 0}, "counted from 1"),
         ("a,b\n1,2\n", {"encoding": "klingon"}, "klingon"),
     ],
@@ -267,17 +286,9 @@ def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_preview_does_not_read_to_the_end(loans, write, monkeypatch, encoding):
-    monkeypatch.setattr(reading, "_PREVIEW_BYTES", 2_001)
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", 2_001)
     path = write((text(pd.concat([loans] * 2)) + '1,"broken').encode(encoding))
     assert_frame_equal(preview(path, ReadOptions(), rows=15).frame, loans[:15])
-
-
-def test_flags_are_parsed():
-    assert [parse_header(word) for word in ("2", "None", "auto")] == [2, None, "auto"]
-    assert parse_cut("=1+1=2.5") == ("=1+1", 2.5)
-    for parse, word in ((parse_header, "0"), (parse_cut, "age"), (parse_cut, "age=nan")):
-        with pytest.raises(ValueError, match=word):
-            parse(word)
 
 
 def test_the_examples_run():
@@ -289,3 +300,156 @@ def test_the_examples_run():
 def test_booleans_are_booleans_in_every_format_that_has_them(loans, save):
     loans["owner"] = loans["age"] > 40
     assert_frame_equal(read_table(save(loans)), loans)
+
+
+@pytest.mark.parametrize("sep", ["§", ":"])
+def test_any_character_can_be_the_separator(loans, write, sep):
+    assert_frame_equal(read_table(write(text(loans, sep=sep)), sep=sep), loans)
+
+
+def test_a_named_header_keeps_an_odd_first_row_and_skips_units(loans, write):
+    odd = read_table(write(under_header(loans, "unknown,unknown,p0,x,y,yes")), header=1)
+    assert odd["age"].tolist() == ["unknown", *loans["age"].astype(str)]
+    assert_frame_equal(read_table(write(under_header(loans, "years,%,,,,")), header=1), loans)
+
+
+def test_mixed_currencies_are_pointed_out(write):
+    frame = read_table(write("pay,y\n$100,a\n¥100,b\n€100,a\n"))
+    assert frame["pay"].nunique() == 3
+    assert "mixes '$', '€' and '¥'" in frame.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("size", [140_000, 2_200_000])
+def test_a_long_cell_is_read(loans, write, size):
+    loans.loc[50, "town"] = "long,\n" * (size // 6) + "end"
+    assert_frame_equal(read_table(write(text(loans))), loans)
+
+
+def test_columns_of_distinct_cells_are_typed_as_short_ones_are(write):
+    numbers = np.arange(3_000)
+    columns = {
+        "whole": numbers,
+        "decimal": numbers / 8,
+        "gap": [*numbers[:-1], "NA"],
+        "code": [*numbers[:-1], "007"],
+        "card": [*numbers[:-1], 10**17],
+        "money": [f"${number:,}.50" for number in numbers],
+        "name": [f"p{number}" for number in numbers],
+    }
+    frame = read_table(write(text(pd.DataFrame(columns))))
+    np.testing.assert_equal(
+        frame.iloc[-1].tolist(), [2999, 374.875, np.nan, "007", str(10**17), 2999.5, "p2999"]
+    )
+
+
+@pytest.mark.parametrize("save", [".csv", ".jsonl", ".xlsx", ".parquet"], indirect=True)
+def test_keys_keep_their_spelling(loans, save):
+    keys = {"version": ["12.10", "12.1", "7", "3.25"], "code": ["007", "7", "07", "70"]}
+    keys["long"] = [str(17 * 10**17 + number) for number in range(4)]
+    table = open_source(save(loans[:4].assign(**keys)))
+    assert {name: table.identifiers(name).tolist() for name in keys} == keys
+
+
+@pytest.mark.parametrize("save", [".jsonl", ".parquet", ".arff"], indirect=True)
+def test_long_integers_beside_a_gap_keep_every_digit(loans, save):
+    frame = loans[:3].assign(key=pd.Series([2**60, None, 2**60 + 1], dtype="Int64"))
+    path = save(frame.fillna(0) if "arff" in save(loans).name else frame)
+    assert read_table(path)["key"][2] == str(2**60 + 1)
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "table"])
+@pytest.mark.parametrize("rows", [3, 60])
+def test_json_as_pandas_saves_it(loans, write, orient, rows):
+    saved = loans[:rows].drop(columns="branch")
+    assert_frame_equal(read_table(write(saved.to_json(orient=orient), "t.json"))[[*saved]], saved)
+
+
+def test_json_as_services_save_it(loans, write):
+    records = loans.to_dict("records")
+    for document in (
+        loans.to_dict("list"),
+        [list(loans), *loans.to_numpy(object).tolist()],
+        {"count": 60, "result": {"links": [{"next": None}], "records": records}},
+    ):
+        assert_frame_equal(read_table(write(json.dumps(document), "t.json")), loans)
+    nested = [{"y": 1, "person": {"sex": "F", "tags": [1, 2]}}, {"y": 0, "person": None}]
+    frame = read_table(write(json.dumps(nested), "t.json"))
+    assert frame.iloc[0].to_dict() == {"y": 1, "person.sex": "F", "person.tags": "[1, 2]"}
+    with pytest.raises(ValueError, match="no table"):
+        read_table(write("[1, 2]", "t.json"))
+
+
+def test_an_archive_may_hold_papers_and_pictures(loans, tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        for name in ("README.txt", "about.txt", "codebook.csv", "pictures/logo.jpg"):
+            archive.writestr(name, "x")
+        archive.writestr("data/loans.csv", text(loans))
+    frame = read_table(tmp_path / "t.zip")
+    assert_frame_equal(frame, loans)
+    assert "Read 'loans.csv'" in frame.attrs["notes"][0]
+
+
+def test_arff_dates_and_row_weights(write):
+    head = "@relation r\n@attribute 'a day' date \"yyyy-MM-dd\"\n@attribute x integer\n@data\n"
+    frame = read_table(write(head + "2024-01-02,1, {0.5}\n'2024-01-03',?\n", "t.arff"))
+    np.testing.assert_equal(frame.to_numpy().tolist(), [["2024-01-02", 1], ["2024-01-03", np.nan]])
+    assert "row weights" in frame.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav"])
+def test_value_labels_replace_codes_and_may_be_shared(tmp_path, suffix):
+    frame, path = pd.DataFrame({"x": [1.5, 2, 3], "y": [1, 2, 9]}), tmp_path / f"t.{suffix}"
+    labels = {"y": {1: "yes", 2: "no", 9: "no"}}
+    getattr(pyreadstat, f"write_{suffix}")(frame, str(path), variable_value_labels=labels)
+    assert read_table(path)["y"].tolist() == ["yes", "no", "no"]
+
+
+def _refuse_to_parse(monkeypatch):
+    for module in ("delimited", "arff", "json"):
+        monkeypatch.setattr(f"fairrr_plugins.data.io.formats.{module}.read", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "line", "limit"),
+    [
+        ("t.csv.gz", b"", b"1," * 50, "columns, and the limit"),
+        ("t.csv.gz", b"", b"1," * 49 + b"1\n", "limit of 100,000 cells"),
+        ("t.csv.gz", b"a,b\n" * 200, b"1," * 50, "row past the limit"),
+        ("t.jsonl.gz", b"", json.dumps(dict.fromkeys("abcdefghij", 1)).encode() + b"\n", "cells"),
+        ("t.arff.gz", b"@attribute a real\n" * 99 + b"@data\n", b"{0 1}\n" * 20, "cells"),
+    ],
+    ids=["one line", "cells", "late line", "json", "sparse"],
+)
+def test_large_text_is_refused_before_it_is_parsed(write, monkeypatch, name, head, line, limit):
+    _refuse_to_parse(monkeypatch)
+    monkeypatch.setattr(limits, "MAX_CELLS", 100_000)
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 2**20)
+    with pytest.raises(ValueError, match=limit):
+        read_table(write(gzip.compress(head + line * 25_000, 1), name))
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_parquet_text_is_measured_before_it_is_unpacked(tmp_path, nested):
+    texts = pa.DictionaryArray.from_arrays(np.zeros(20_000, np.int32), ["x" * 100_000])
+    column = pa.ListArray.from_arrays([0, 20_000], texts) if nested else texts
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"text": column}), path, store_schema=False, write_statistics=False)
+    with pytest.raises(ValueError, match="limit of 1,024 MiB"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_a_sheet_has_a_limit_of_its_own(tmp_path, stated):
+    book = openpyxl.Workbook(write_only=not stated)
+    sheet = book.active or book.create_sheet()
+    for row in (["x"], *[[]] * 9_000, [None] * 16_000 + ["x"]):
+        sheet.append(row)
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(ValueError, match="limit of 100,000,000 cells"):
+        read_table(tmp_path / "far.xlsx")
+
+
+def test_a_time_at_midnight_keeps_its_zone(tmp_path):
+    times = pd.to_datetime(["2000-01-01 00:00+02:00"])
+    pd.DataFrame({"zoned": times, "naive": times.tz_localize(None)}).to_parquet(tmp_path / "t.pq")
+    assert read_table(tmp_path / "t.pq").iloc[0].tolist() == [str(times[0]), "2000-01-01"]

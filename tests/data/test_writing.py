@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from fairrr_plugins.data import read_table
-from fairrr_plugins.data.io.atomic import atomic_write
+from fairrr_plugins.data.io.atomic import atomic_write, staged_folder
 from fairrr_plugins.data.io.writing import suggested_path, write_relabelled
-from fairrr_plugins.data.options import Choice, ReadOptions
 from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
 from fairrr_plugins.data.source import open_source, preview
 from fairrr_plugins.data.table import Table
+from fairrr_plugins.options import Choice, ReadOptions
 
 CHOICE = Choice("y", ("yes",), ("g",))
 
@@ -210,3 +210,28 @@ def test_a_failed_write_leaves_the_earlier_file(write, tmp_path):
     with atomic_write(path) as scratch:
         scratch.write_text("later")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("later", 0o600)
+
+
+def test_what_is_written_has_the_permissions_of_any_new_file(tmp_path):
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain" / "a").touch()
+    with atomic_write(tmp_path / "a") as scratch:
+        assert scratch.parent == tmp_path
+    with staged_folder(tmp_path / "out", tmp_path / "in", ["a"]) as stage, stage.file("a"):
+        pass
+    modes = [(tmp_path / name).stat().st_mode for name in ("a", "out/a", "out")]
+    assert modes == [(tmp_path / name).stat().st_mode for name in ("plain/a", "plain/a", "plain")]
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, SystemExit])
+def test_a_stopped_write_leaves_nothing(tmp_path, stop):
+    with pytest.raises(stop), atomic_write(tmp_path / "a.csv") as scratch:
+        scratch.write_text("half")
+        raise stop
+    with (
+        pytest.raises(stop),
+        staged_folder(tmp_path / "out", tmp_path / "in", ["k=1/a"]) as stage,
+        stage.file("k=1/a"),
+    ):
+        raise stop
+    assert not list(tmp_path.iterdir())

@@ -1,102 +1,153 @@
-"""Giving columns their type: numbers, booleans or text."""
+"""Giving columns of text their type: numbers, booleans or text."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from fairrr_plugins.data.io.typed import BLANKS as BLANKS
-from fairrr_plugins.data.io.typed import cell_text as cell_text
+from fairrr_plugins.data.io.typed import narrowed, tidied
 from fairrr_plugins.data.io.typed import plain_frame as plain_frame
-from fairrr_plugins.data.names import counted, shortened
+from fairrr_plugins.data.names import counted, listed, shortened
+from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import DASHES, MISSING_MARKS
+from fairrr_plugins.options import ReadOptions, spell
 
-# No leading zeros, and no more digits than a float holds: 007 and card numbers are codes.
-_NUMBER = (
-    r"[+-]?(?:(?:0|[1-9][0-9]{0,14}|(?:0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-    r"|(?i:inf|infinity))"
-)
-_NOT_THOUSANDS = r"\.(?:[0-9]{1,2}|[0-9]{4,})$"
+# Leading zeros, or more digits than a float holds: 007 and card numbers are codes.
+_CODE = r"^[+-]?(?:0[0-9]|[0-9]{16,}(?:[eE]|$))"
+_NUMBER = r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
+_UNITS = "[$€£¥₹%]"
 _MOSTLY = 0.9
+_SAMPLE = 1_000
 
 
 @dataclass(frozen=True)
 class _Column:
-    """Cells as codes into distinct texts, and those texts as numbers under each decimal mark."""
+    """Cells as codes into texts, and those texts as numbers under each decimal mark."""
 
-    codes: np.ndarray
-    texts: pd.Series
+    codes: np.ndarray | slice
+    texts: pa.Array
     missing: np.ndarray
     readings: dict[str, np.ndarray]
+    units: tuple[str, ...] = ()
 
     def strays(self, mark: str) -> np.ndarray:
         return np.isnan(self.readings[mark]) & ~self.missing
 
-    @property
+    @cached_property
     def marks(self) -> list[str]:
         """The decimal marks under which every cell is a number."""
         return [mark for mark in self.readings if not self.strays(mark).any()]
 
+    def cells(self, texts: pa.Array) -> pa.Array:
+        return texts if isinstance(self.codes, slice) else texts.take(self.codes)
+
+    def example(self, rows: np.ndarray) -> str:
+        return shortened(self.cells(self.texts)[rows.argmax()].as_py())
+
 
 def infer_types(
-    cells: pd.DataFrame, decimal: str | None, usual: str | None = "."
-) -> tuple[pd.DataFrame, str, list[str]]:
-    """Type a frame of stripped text whose index holds row numbers.
+    columns: Iterable[tuple[str, pa.ChunkedArray]], rows: np.ndarray, options: ReadOptions
+) -> Table:
+    """Type named columns of stripped text. `rows` are the row numbers that notes give.
 
-    `1.234` is read as `decimal` says, else as the file's other numbers show, else with the mark
-    that is `usual` for such a file. Returns the frame, the file's decimal mark and notes.
+    `1.234` is read as the options say, else as the file's other numbers show, else as decimals.
     """
-    columns = {name: _parse(cells[name]) for name in cells}
-    shown = {column.marks[0] for column in columns.values() if len(column.marks) == 1}
-    shown -= {"any"}
-    decimal = decimal or (shown.pop() if len(shown) == 1 else None)
-    typed, notes = {}, []
-    for name, column in columns.items():
-        if column.marks:
-            mark = _choose_mark(name, column, decimal, usual)
-            typed[name] = _narrow(column.readings[mark])[column.codes]
-        elif _is_boolean(column.texts):
-            typed[name] = (column.texts.str.lower() == "true").to_numpy(bool)[column.codes]
+    parsed = {name: _parse(cells) for name, cells in columns}
+    shown = {column.marks[0] for column in parsed.values() if len(column.marks) == 1} - {"any"}
+    decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
+    typed, spellings, notes = {}, {}, []
+    for name in list(parsed):
+        column = parsed.pop(name)
+        if column.marks and not column.units:
+            numbers = narrowed(column.readings[_choose_mark(name, column, decimal, options.sep)])
+            typed[name] = numbers[column.codes]
+            if numbers.dtype == float and pc.any(pc.ends_with(column.texts, "0")).as_py():
+                spellings[name] = column.cells(column.texts)
+        elif (truths := _booleans(column.texts)) is not None:
+            typed[name] = truths[column.codes]
         else:
-            typed[name] = _tidy(column.texts).array.take(column.codes)
-        notes += _notes(name, column, cells.index)
-    return pd.DataFrame(typed), decimal or ".", notes
-
-
-def _parse(cells: pd.Series) -> _Column:
-    codes, distinct = pd.factorize(cells)
-    texts = pd.Series(distinct, dtype="str")
-    missing = texts.str.lower().isin(MISSING_MARKS).to_numpy()
-    present = texts[~missing]
-    if present.empty or not present.str.contains("[0-9０-９]").any():
-        readings = {}
-    elif present.str.fullmatch("0|-?[1-9][0-9]{0,14}").all():
-        readings = {"any": texts.mask(missing).astype(float).to_numpy()}
-    elif present.str.fullmatch(_NUMBER).all() and present.str.contains(_NOT_THOUSANDS).any():
-        readings = {".": texts.mask(missing).astype(float).to_numpy()}
-    else:
-        bare, scale = _undecorated(texts)
-        readings = {mark: _numbers(bare, mark) / scale for mark in ".,"}
-    return _Column(codes, texts, missing, readings)
-
-
-def _is_boolean(texts: pd.Series) -> bool:
-    """Whether these distinct texts are what a format with types would hold as booleans."""
-    return len(texts) <= 2 and sorted(texts.str.lower()) in (["false", "true"], ["false"], ["true"])
-
-
-def _undecorated(texts: pd.Series) -> tuple[pd.Series, np.ndarray | int]:
-    """Without currency and per cent signs, and with each way to write a minus as `-`."""
-    if not texts.str.contains(r"[^0-9.,eE+-]|[0-9]-$").any():
-        return texts, 1
-    bare = (
-        texts.str.normalize("NFKC")
-        .str.replace(f"[{DASHES}]", "-", regex=True)
-        .str.replace(" ?[$€£¥₹%] ?", "", regex=True)
+            typed[name] = column.cells(tidied(column.texts.cast(pa.large_string()))).to_pandas()
+        notes += _notes(name, column, rows)
+    return Table(
+        pd.DataFrame(typed, copy=False),
+        notes=tuple(notes),
+        options=replace(options, decimal=decimal or "."),
+        spellings=spellings,
     )
-    bare = bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
-    bare = bare.str.replace(r"^(.*[0-9])-$", r"-\1", regex=True)
-    return bare, np.where(texts.str.endswith("%"), 100, 1)
+
+
+def _parse(cells: pa.ChunkedArray) -> _Column:
+    codes: np.ndarray | slice = slice(None)
+    # Most columns repeat a few texts, and each is then parsed once.
+    if 2 * len(cells[:_SAMPLE].unique()) <= _SAMPLE:
+        coded = cells.dictionary_encode().combine_chunks()
+        codes, texts = coded.indices.to_numpy(), coded.dictionary
+    else:
+        texts = cells.combine_chunks()
+    readings = _plain_numbers(texts)
+    if readings and not np.isnan(*readings.values()).any():
+        return _Column(codes, texts, np.zeros(len(texts), bool), readings)
+    missing = pc.is_in(pc.ascii_lower(texts), pa.array(MISSING_MARKS))
+    present = pc.if_else(missing, None, texts)
+    column = _Column(codes, texts, np.asarray(missing), {})
+    if not _any(_sample(present.drop_null()), "[0-9０-９]"):
+        return column
+    if readings := _plain_numbers(present):
+        return replace(column, readings=readings)
+    if isinstance(codes, slice) and not _mostly_numbers(_sample(present.drop_null())):
+        return column
+    readings, units = _decorated_numbers(texts.to_pandas())
+    return replace(column, readings=readings, units=units if len(units) > 1 else ())
+
+
+def _sample(texts: pa.Array) -> pa.Array:
+    return texts[:: len(texts) // _SAMPLE or 1]
+
+
+def _any(texts: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+
+
+def _plain_numbers(texts: pa.Array) -> dict[str, np.ndarray]:
+    """Arrow's reading, if every text is a number as programs write them."""
+    try:
+        texts[:_SAMPLE].cast(pa.float64())  # Failing is slow, so a few are tried first.
+        numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    except pa.ArrowInvalid:
+        return {}
+    # No thousands mark follows a zero or four digits, or has other than three digits after it.
+    decimals = _any(_sample(texts), r"(^|[+-])0?\.|[0-9]{4}\.|\.([0-9]{0,2}|[0-9]{4,})$")
+    if not decimals and pc.any(pc.match_substring(texts, ".")).as_py():
+        return {}
+    # A pattern costs more than the parsing, so it sees only the texts that may be codes.
+    unsigned = pc.ascii_ltrim(texts, "+-")
+    zeros = pc.and_(pc.greater_equal(unsigned, "00"), pc.less(unsigned, "0:"))
+    if _any(texts.filter(pc.or_(zeros, np.abs(numbers) >= 1e15)), _CODE):
+        return {}
+    return {"." if decimals else "any": numbers}
+
+
+def _mostly_numbers(texts: pa.Array) -> bool:
+    readings = _decorated_numbers(texts.to_pandas())[0]
+    return any(np.isnan(numbers).mean() < 0.5 for numbers in readings.values())
+
+
+def _decorated_numbers(texts: pd.Series) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
+    """Numbers as people write them, under each decimal mark, and their currency or % signs."""
+    scale, units = np.ones(len(texts)), ()
+    if texts.str.contains(r"[^0-9.,eE+-]|[0-9]-$").any():
+        texts = texts.str.normalize("NFKC")
+        units = tuple(unit for unit in _UNITS[1:-1] if texts.str.contains(unit, regex=False).any())
+        scale = np.where(texts.str.endswith("%"), 100, 1)
+        texts = texts.str.replace(f"[{DASHES}]", "-", regex=True)
+        texts = texts.str.replace(f" ?{_UNITS} ?", "", regex=True)
+        texts = texts.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
+        texts = texts.str.replace(r"^(.*[0-9])-$", r"-\1", regex=True)
+    return {mark: _numbers(texts, mark) / scale for mark in ".,"}, units
 
 
 def _numbers(texts: pd.Series, mark: str) -> np.ndarray:
@@ -108,48 +159,51 @@ def _numbers(texts: pd.Series, mark: str) -> np.ndarray:
     if grouped.any():
         texts = texts.mask(grouped, texts.str.replace(gap, "", regex=True))
     plain = texts.str.replace(mark, ".")
-    valid = plain.str.fullmatch(_NUMBER) & ~texts.str.contains(other, regex=False)
+    valid = plain.str.fullmatch(_NUMBER) & ~plain.str.contains(_CODE)
+    valid &= ~texts.str.contains(other, regex=False)
     return plain.where(valid).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
 
 
-def _choose_mark(name: str, column: _Column, decimal: str | None, usual: str | None) -> str:
+def _booleans(texts: pa.Array) -> np.ndarray | None:
+    """The truth of distinct texts that a format with types would hold as booleans."""
+    words = [text.lower() for text in texts[:3].to_pylist()]
+    if sorted(words) in (["false", "true"], ["false"], ["true"]):
+        return np.array(words) == "true"
+    return None
+
+
+def _choose_mark(name: str, column: _Column, decimal: str | None, sep: str | None) -> str:
     if len(column.marks) == 1:
         return column.marks[0]
-    differing = column.texts[(column.readings["."] != column.readings[","]) & ~column.missing]
-    if decimal or differing.empty:
+    differ = (column.readings["."] != column.readings[","]) & ~column.missing
+    if decimal or not differ.any():
         return decimal or "."
-    if usual and differing.str.contains(usual, regex=False).all():
-        return usual
+    differing = column.texts.filter(differ).to_pylist()
+    # Among semicolons, 1.234 is as likely to be a thousand as not.
+    if sep != ";" and all("." in text for text in differing):
+        return "."
     raise ValueError(
-        f"In column {name!r}, {differing.iloc[0]!r} could have decimals or thousands. "
-        "Say which mark starts the decimals, with --decimal . or --decimal ,"
+        f"In column {name!r}, {differing[0]!r} could have decimals or thousands. Say which mark "
+        f"starts the decimals, with {spell('decimal', '.')} or {spell('decimal', ',')}"
     )
 
 
-def _narrow(numbers: np.ndarray) -> np.ndarray:
-    whole = (np.abs(numbers) < 2**53).all() and (numbers == np.round(numbers)).all()
-    return numbers.astype(np.int64) if whole else numbers
-
-
-def _tidy(texts: pd.Series) -> pd.Series:
-    return texts.mask(texts == "").str.normalize("NFC")
-
-
-def _notes(name: str, column: _Column, rows: pd.Index) -> list[str]:
-    """Say when marks were read as missing, or a few words kept a column from being numbers."""
+def _notes(name: str, column: _Column, rows: np.ndarray) -> list[str]:
+    """Say when marks were read as missing, or what kept a column from being numbers."""
+    if column.marks and column.units:
+        return [f"{name!r} is read as text, not numbers, as it mixes {listed(column.units)}."]
     if column.marks:
-        marked = (column.missing & (column.texts != "").to_numpy())[column.codes]
+        marked = (column.missing & np.asarray(pc.not_equal(column.texts, "")))[column.codes]
         if not marked.any():
             return []
-        example = column.texts[column.codes[marked.argmax()]]
-        return [f"In {name!r}, {counted(marked.sum(), 'cell')} like {example!r} read as missing."]
+        cells = f"{counted(marked.sum(), 'cell')} like {column.example(marked)!r}"
+        return [f"In {name!r}, {cells} read as missing."]
     if not column.readings:
         return []
     strays = min((column.strays(mark)[column.codes] for mark in column.readings), key=np.sum)
     if strays.sum() > (1 - _MOSTLY) * (~column.missing[column.codes]).sum():
         return []
-    example = shortened(column.texts[column.codes[strays.argmax()]])
     return [
         f"{name!r} is read as text, not numbers, because of {counted(strays.sum(), 'cell')} "
-        f"like {example!r} in row {rows[strays.argmax()]}."
+        f"like {column.example(strays)!r} in row {rows[strays.argmax()]}."
     ]

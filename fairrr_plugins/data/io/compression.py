@@ -1,54 +1,60 @@
 """The bytes inside a file that may be compressed, and the way back."""
 
-import bz2
-import gzip
 import io
-import lzma
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO
+
+from fsspec.compression import compr
+from fsspec.utils import infer_compression
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.io.formats import split_name
+from fairrr_plugins.data.io.formats import SUFFIXES, split_name
+from fairrr_plugins.data.names import listed
 
-_CODECS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+_PAPERS = re.compile(r"(?i)read.?me|licen[cs]e|codebook|dictionary|metadata|datapackage")
 
 
 @contextmanager
-def open_content(path: Path) -> Iterator[tuple[Any, Path]]:
-    """Yield a binary stream of the content, and the name that tells its format."""
-    compression = split_name(path)[2]
-    if compression == ".zip":
+def open_content(path: Path) -> Iterator[tuple[IO[bytes], Path, list[str]]]:
+    """Yield a stream of the content, the name that tells its format, and any other files."""
+    if split_name(path)[2] == ".zip":
         with zipfile.ZipFile(path) as archive:
-            member = _only_member(archive)
-            limits.check_bytes(member.file_size)
+            member, others = _table_member(archive)
+            limits.check_bytes(archive.getinfo(member).file_size)
             with archive.open(member) as stream:
-                yield stream, Path(member.filename)
+                yield stream, Path(member), others
     else:
-        with _CODECS.get(compression, io).open(path, "rb") as stream:
-            yield stream, path
+        with path.open("rb") as file:
+            yield compr[infer_compression(path.name)](file, mode="rb"), path, []
 
 
-def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+def _table_member(archive: zipfile.ZipFile) -> tuple[str, list[str]]:
     # Archives made on macOS carry hidden companions of each file.
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not Path(member.filename).name.startswith(".")
-    ]
-    if len(members) != 1:
-        raise ValueError(f"It holds {len(members)} files, not one. Unpack it and name the table.")
-    return members[0]
+    files = [name for name in archive.namelist() if name[-1] != "/" and Path(name).name[0] != "."]
+    known = [name for name in files if Path(name).suffix.lower() in SUFFIXES]
+    tables = [name for name in known if not _PAPERS.match(Path(name).name)]
+    tables = [name for name in tables if Path(name).suffix.lower() != ".txt"] or tables or files
+    if len(tables) != 1:
+        raise ValueError(
+            f"It holds {len(tables)} files that could be the table: {listed(tables) or 'none'}. "
+            "Unpack it and name one."
+        )
+    return tables[0], [name for name in files if name != tables[0]]
 
 
 def compress(data: bytes, path: Path) -> bytes:
     """`data` as a file named `path` should hold it."""
-    compression = split_name(path)[2]
+    if not (compression := split_name(path)[2]):
+        return data
+    buffer = io.BytesIO()
     if compression == ".zip":
-        buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(path.stem, data)
-        return buffer.getvalue()
-    return _CODECS[compression].compress(data) if compression else data
+    else:
+        with compr[infer_compression(path.name)](buffer, mode="wb") as stream:
+            stream.write(data)
+    return buffer.getvalue()

@@ -9,8 +9,8 @@ import pandas as pd
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.fresh import Fresh
 from fairrr_plugins.data.io.typed import plain_frame, plain_table
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.data.table import ADDED_COLUMNS, Table
+from fairrr_plugins.options import Choice
 
 
 def table_from_frame(frame: Any, name: str = "DataFrame") -> Table:

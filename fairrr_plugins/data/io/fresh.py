@@ -16,6 +16,8 @@ import pyarrow as pa
 from pandas.api import types
 
 from fairrr_plugins.data import limits
+from fairrr_plugins.data.io.formats import DELIMITED, JSON_LINES, SEPARATORS
+from fairrr_plugins.data.io.formats.arff import quote
 from fairrr_plugins.data.io.typed import cell_text
 from fairrr_plugins.data.names import distinct_names, listed
 from fairrr_plugins.data.table import Edit
@@ -23,10 +25,9 @@ from fairrr_plugins.data.table import Edit
 
 @dataclass(frozen=True, eq=False)
 class Fresh:
-    """Writes a frame as a new file of any writable format. `lost` is what its source had more."""
+    """Writes a frame as a new file of any writable format."""
 
     frame: pd.DataFrame
-    lost: tuple[str, ...] = ()
 
     def suffixes(self) -> tuple[str, ...]:
         return tuple(_WRITERS)
@@ -43,7 +44,7 @@ class Fresh:
                 f"In a {suffix} file, numbers and booleans become doubles, missing text becomes "
                 "empty text, and a column name keeps 28 letters, digits or underscores."
             )
-        return [*self.lost, *said]
+        return said
 
     def render(self, edit: Edit, suffix: str) -> bytes:
         frame, name = self.frame.assign(**edit.added), self.frame.columns[edit.position]
@@ -80,7 +81,7 @@ def _is_simple(column: pd.Series, suffix: str) -> bool:
     if kind == "integer" and suffix in (".xlsx", ".arff", *_STATISTICS):
         return bool(values.abs().max() < 2**53)
     simple = ("string", "boolean", "integer", "floating", "mixed-integer-float", "empty")
-    return kind in simple or suffix in _SEPARATORS
+    return kind in simple or suffix in DELIMITED
 
 
 def _simplified(frame: pd.DataFrame, suffix: str) -> pd.DataFrame:
@@ -100,7 +101,7 @@ def _python(cell: Any) -> Any:
 
 
 def _to_text(frame: pd.DataFrame, suffix: str) -> bytes:
-    return frame.to_csv(index=False, sep=_SEPARATORS[suffix]).encode()
+    return frame.to_csv(index=False, sep=SEPARATORS.get(suffix, ",")).encode()
 
 
 def _to_parquet(frame: pd.DataFrame, suffix: str) -> bytes:
@@ -118,17 +119,14 @@ def _to_json(frame: pd.DataFrame, suffix: str) -> bytes:
 
 
 def _to_arff(frame: pd.DataFrame, suffix: str) -> bytes:
-    import arff
-
-    cells, attributes = _simplified(frame, suffix), []
+    cells, lines = _simplified(frame, suffix), ["@relation table"]
     for name in cells:
+        kind = "numeric"
         if types.infer_dtype(cells[name]) in ("string", "boolean"):
-            cells[name] = cells[name].map(str, na_action="ignore")
-            attributes.append((name, sorted(cells[name].dropna().unique())))
-        else:
-            attributes.append((name, "NUMERIC"))
-    rows = cells.to_numpy(object).tolist()
-    return arff.dumps({"relation": "table", "attributes": attributes, "data": rows}).encode()
+            kind = "{" + ",".join(sorted(map(quote, cells[name].dropna().unique()))) + "}"
+        lines.append(f"@attribute {quote(name)} {kind}")
+    rows = (",".join(map(quote, row)) for row in cells.itertuples(index=False))
+    return "\n".join([*lines, "@data", *rows, ""]).encode()
 
 
 def _to_workbook(frame: pd.DataFrame, suffix: str) -> bytes:
@@ -183,13 +181,12 @@ def statistics_file(frame: pd.DataFrame, suffix: str, **description: Any) -> byt
         return path.read_bytes()
 
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|", ".txt": ",", ".data": ","}
 _STATISTICS = {".dta": "write_dta", ".sav": "write_sav", ".xpt": "write_xport"}
 _WRITERS: dict[str, Callable[[pd.DataFrame, str], bytes]] = {
-    **dict.fromkeys(_SEPARATORS, _to_text),
+    **dict.fromkeys(DELIMITED, _to_text),
     **dict.fromkeys((".parquet", ".pq"), _to_parquet),
     ".xlsx": _to_workbook,
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), _to_json),
+    **dict.fromkeys((".json", *JSON_LINES), _to_json),
     ".arff": _to_arff,
     **dict.fromkeys(_STATISTICS, _to_statistics),
 }

@@ -4,8 +4,8 @@ import re
 from itertools import compress, pairwise
 from statistics import median
 
-from fairrr_plugins.data.options import Header
 from fairrr_plugins.data.values import DASHES, is_missing_mark
+from fairrr_plugins.options import spell
 
 SAMPLE_ROWS = 200
 _HEADING_ROWS = 40
@@ -57,9 +57,11 @@ class _Sample:
         numbers, _, known, _ = self.votes(at)
         return 2 * sum(map(bool, self.rows[at])) <= self.filled and max(numbers, known) < 2
 
-    def is_wordy(self, at: int) -> bool:
+    def is_wordy(self, at: int, most_known: int = 1) -> bool:
         """Words or dashes stand where the table has numbers, so this row cannot be data."""
         numbers, words, known, _ = self.votes(at)
+        if known > most_known or (numbers and not most_known):
+            return False
         dashes = sum(cell == "-" for cell in compress(self.rows[at], self.numeric))
         return words > numbers + known or (dashes > 1 and numbers + known == 0)
 
@@ -80,7 +82,9 @@ def _is_codes(row: Row) -> bool:
     return steps >= max(3, 0.7 * (len(row) - 1))
 
 
-def find_header(rows: list[Row], numbers: list[int], header: Header) -> tuple[int | None, int]:
+def find_header(
+    rows: list[Row], numbers: list[int], header: int | str | None
+) -> tuple[int | None, int]:
     """The position among `rows` of the header, if any, and of the first row of data.
 
     `rows` are not empty and equally long; `numbers` are their row numbers in the file.
@@ -89,9 +93,10 @@ def find_header(rows: list[Row], numbers: list[int], header: Header) -> tuple[in
     last = min(len(rows), _HEADING_ROWS)
     if isinstance(header, int):
         if header not in numbers:
-            raise ValueError(f"--header {header}: that row is empty or past the end.")
+            raise ValueError(f"{spell('header', header)}: that row is empty or past the end.")
         at = numbers.index(header)
-        has_units = at + 2 < len(rows) and sample.is_wordy(at + 1)
+        # The data start below it, unless that row has no number and no value of any later row.
+        has_units = at + 2 < len(rows) and sample.is_wordy(at + 1, most_known=0)
         return at, at + 1 + has_units
     first = next((at for at in range(last) if not sample.is_title(at)), 0)
     candidates = [] if header is None else _candidates(sample, first, last)
@@ -123,6 +128,6 @@ def _best(candidates: list[int], rows: list[Row], numbers: list[int]) -> int:
         one, other = numbers[best[0]], numbers[best[-1]]
         raise ValueError(
             f"Rows {one} and {other} both look like column names. "
-            f"Say which, with --header {one} or --header {other}."
+            f"Say which, with {spell('header', one)} or {spell('header', other)}."
         )
     return best[0]

@@ -5,66 +5,86 @@ import hashlib
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.compression import open_content
-from fairrr_plugins.data.io.formats import TEXT_FORMATS, format_of
-from fairrr_plugins.data.options import ReadOptions
-from fairrr_plugins.data.table import ADDED_COLUMNS, Table
+from fairrr_plugins.data.io.formats import JSON_LINES, Content, format_of, split_name
+from fairrr_plugins.data.io.frames import without_bookkeeping
+from fairrr_plugins.data.io.header import SAMPLE_ROWS
+from fairrr_plugins.data.names import listed, shortened
+from fairrr_plugins.data.table import Table
+from fairrr_plugins.options import ReadOptions
 
-_PREVIEW_BYTES = 2**20
+_BLOCK_BYTES = 2**20
 
 
 def read_file(path: Path, options: ReadOptions, limit: int | None = None) -> Table:
     """Read a file, or with `limit` its first rows. Every failure is a ValueError that names it."""
     try:
         table = _read(path, options, limit)
-    except OSError as error:
-        raise ValueError(f"Cannot read {path.name}: {error.strerror or error}.") from error
     except Exception as error:
-        # Our own messages are plain ValueErrors; the libraries raise many types on a broken file.
-        own = type(error) is ValueError
-        cause = error if own else f"It is truncated, damaged or not what its name says ({error})."
-        raise ValueError(f"Cannot read {path.name}. {cause}") from error
+        raise ValueError(f"Cannot read {path.name}. {_cause(error)}") from error
     if table.frame.empty:
         raise ValueError(f"Cannot read {path.name}. It has no rows of data.")
-    table = replace(table, name=path.name, path=path.absolute())
-    return replace(
-        table, choice=replace(table.choice, drop=table.choice.drop + _bookkeeping(table))
-    )
+    return without_bookkeeping(replace(table, name=path.name, path=path.absolute()))
+
+
+def _cause(error: Exception) -> str:
+    # Our own messages are plain ValueErrors; the libraries raise many types on a broken file.
+    if type(error) is ValueError:
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "It does not fit in this computer's memory. Use a sample of it."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}."
+    return f"It is truncated, damaged or not what its name says ({shortened(str(error), 200)})."
 
 
 def _read(path: Path, options: ReadOptions, limit: int | None) -> Table:
     limits.check_bytes(path.stat().st_size)
-    with open_content(path) as (stream, name):
-        kind = format_of(name)
-        partial = limit is not None and kind in TEXT_FORMATS
-        data = _head(stream) if partial else stream.read(limits.MAX_BYTES + 1)
+    with open_content(path) as (stream, name, others):
+        kind, suffix = format_of(name), split_name(name)[1]
+        reader = import_module(f"fairrr_plugins.data.io.formats.{kind}")
+        by_lines = kind in ("delimited", "arff") or suffix in JSON_LINES
+        data = stream.read(_BLOCK_BYTES)
+        if len(data) == _BLOCK_BYTES and by_lines and limit is not None:
+            data = _whole_lines(data)
+        elif len(data) == _BLOCK_BYTES:
+            width = reader.width(_whole_lines(data), options) if by_lines else 0
+            data = _within_limits(stream, width)
     limits.check_bytes(len(data))
     if not data or data.isspace():
         raise ValueError("It is empty.")
-    table = import_module(f"fairrr_plugins.data.io.formats.{kind}").read(data, options, limit)
+    table = replace(reader.read(Content(data, suffix, path), options, limit), format=kind)
+    if others:
+        note = f"Read {name.name!r} from the archive, and not {listed(others, joiner='or')}."
+        lost = f"The archive's other files, {listed(others)}, are not copied."
+        table = replace(table, notes=(note, *table.notes), losses=(lost, *table.losses))
     if limit is not None:
-        return replace(table, frame=table.frame.head(limit), format=kind, origin=None)
+        return replace(table, frame=table.frame.head(limit), origin=None, spellings={})
     with path.open("rb") as file:
-        return replace(table, format=kind, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+        return replace(table, sha256=hashlib.file_digest(file, "sha256").hexdigest())
 
 
-def _head(stream: Any) -> bytes:
+def _whole_lines(data: bytes) -> bytes:
     """The start of a text, up to a line end."""
-    data = stream.read(_PREVIEW_BYTES)
-    if len(data) < _PREVIEW_BYTES:
-        return data
     line_end = b"\n\0" if data.startswith(codecs.BOM_UTF16_LE) else b"\n"
     return b"".join(data.rpartition(line_end)[:2]) or data.rpartition(b"\r")[0] or data
 
 
-def _bookkeeping(table: Table) -> tuple[str, ...]:
-    """Columns that are no features: a saved row index, and what an earlier export added."""
-    first = table.frame.iloc[:, 0]
-    unnamed = first.name == "Unnamed: 0" or (
-        first.name == "column_1" and table.options.header is not None
-    )
-    index = (first.name,) if unnamed and first.is_unique else ()
-    return index + tuple(name for name in table.frame if name.startswith(ADDED_COLUMNS))
+def _within_limits(stream: IO[bytes], width: int) -> bytes:
+    """The content, once a pass that keeps nothing has measured it. A line has `width` cells."""
+    size = lines = unbroken = 0
+    stream.seek(0)
+    while block := stream.read(_BLOCK_BYTES):
+        size += len(block)
+        limits.check_bytes(size)
+        if width:
+            ends = block.count(b"\n") or block.count(b"\r")
+            lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
+            # Some lines are headings; the reader counts exactly.
+            limits.check_shape(max(lines - SAMPLE_ROWS, 0), width)
+            limits.check_line(unbroken)
+    stream.seek(0)
+    return stream.read(size)

@@ -78,11 +78,15 @@ def cell_text(value: object) -> str:
         return text + "0" if re.fullmatch(r"-?\d+\.\d{3}", text) else text
     if isinstance(value, Decimal):
         return str(_json_value(value))
-    if isinstance(value, datetime) and value.time() == time():
+    if isinstance(value, datetime) and _is_day(value):
         return value.date().isoformat()
     if isinstance(value, dict | list | np.ndarray):
         return json.dumps(value, default=_json_value, ensure_ascii=False)
     return str(value)
+
+
+def _is_day(moment: datetime) -> bool:
+    return moment.time() == time() and not moment.tzinfo and not getattr(moment, "nanosecond", 0)
 
 
 def _json_value(value: Any) -> Any:

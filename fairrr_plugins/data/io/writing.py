@@ -1,5 +1,6 @@
 """Writing the relabelled table in the format that it came in."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from fairrr_plugins.data.io.fresh import Fresh
 from fairrr_plugins.data.names import find_column, listed, unused_name
 from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.data.prepare.dataset import Dataset
-from fairrr_plugins.data.table import MARK_COLUMN, WEIGHT_COLUMN, Edit, Origin, Table
+from fairrr_plugins.data.table import MARK_COLUMN, WEIGHT_COLUMN, Change, Edit, Origin, Table
+from fairrr_plugins.data.values import value_key
 
 
 def suggested_path(table: Table) -> Path:
@@ -38,7 +40,7 @@ def check_destination(table: Table, path: StrPath) -> str:
 
 def export_losses(table: Table, path: StrPath, *, private: bool = False) -> tuple[str, ...]:
     """Sentences on what the file at `path` will not keep, to be shown before it is written."""
-    return tuple(_origin(table).losses(check_destination(table, path), private))
+    return (*table.losses, *_origin(table).losses(check_destination(table, path), private))
 
 
 def _origin(table: Table) -> Origin:
@@ -126,9 +128,19 @@ def make_edit(
     if weights is not None:
         added[WEIGHT_COLUMN] = spread(weights, "weights")
     written = np.where(flipped, 1 - classes, classes if private else np.nan)
+    changes = coding.assignments(frame[find_column(coding.label, frame.columns)], written)
     return Edit(
         names.index(find_column(coding.label, names)),
-        coding.assignments(frame[find_column(coding.label, frame.columns)], written),
+        tuple(_respelt(change, coding) for change in changes) if private else changes,
         {unused_name(name, set(names)): values for name, values in added.items()},
         private,
     )
+
+
+def _respelt(change: Change, coding: Coding) -> Change:
+    """In the coding's own spelling: a model row's case or padding would point to that row."""
+    # Booleans beside an empty cell are text in a table, but not in its file.
+    if not isinstance(change.value, str) or change.value in ("True", "False"):
+        return change
+    usual = {value_key(text): text for text in (coding.favorable[0], coding.unfavorable[0])}
+    return replace(change, value=usual[value_key(change.value)], model=None)

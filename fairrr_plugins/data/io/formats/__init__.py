@@ -1,20 +1,37 @@
-"""The file formats, known by their suffix. Each has a module here with a `read` function."""
+"""The file formats, known by their suffix.
 
+Each has a module here with `read(content, options, limit)`, which gives a table whose `origin`
+writes the file again.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
-TEXT_FORMATS = ("delimited", "jsonl", "arff")
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
+DELIMITED = (*SEPARATORS, ".txt", ".data", ".dat")
+JSON_LINES = (".jsonl", ".ndjson")
 
 _FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv", ".txt", ".data", ".dat"), "delimited"),
+    **dict.fromkeys(DELIMITED, "delimited"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "workbook"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".json", *JSON_LINES), "json"),
     ".arff": "arff",
     ".dta": "stata",
+    **dict.fromkeys((".sav", ".zsav", ".xpt", ".sas7bdat"), "readstat"),
 }
 
 SUFFIXES = (*_FORMATS, *COMPRESSIONS)
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file's bytes after unpacking, and the suffix that tells their format."""
+
+    data: bytes
+    suffix: str
+    path: Path
 
 
 def split_name(path: Path) -> tuple[str, str, str]:

@@ -1,42 +1,61 @@
 """Weka's ARFF."""
 
+import re
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import arff
 import pandas as pd
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.io.cells import plain_frame
+from fairrr_plugins.data.io.formats import Content
 from fairrr_plugins.data.io.formats import text as plain
-from fairrr_plugins.data.options import ReadOptions
+from fairrr_plugins.data.io.typed import plain_frame
 from fairrr_plugins.data.table import Edit, Table
+from fairrr_plugins.options import ReadOptions
 
 _FIELD = r"""\s*+(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")?[^,\r\n]*"""
+_ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+('(?:[^'\\]|\\.)*'|"[^"]*"|\S+)\s+(\w*)""")
+_WEIGHT = re.compile(r"\s*,\s*\{\s*[0-9.eE+-]+\s*\}(?=\s*$)")
+_NUMERIC = ("numeric", "real", "integer")
 
 
-def read(data: bytes, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     """Read ARFF, keeping the text to be written again."""
-    limits.check_shape(data.count(b"\n"), 1)
-    text, encoding, notes = plain.decode(data, options.encoding)
+    text, encoding, notes = plain.decode(content.data, options.encoding)
     lines = plain.split_lines(text)
     start, places = _data_lines(lines)
-    content = _load(
-        lines if limit is None else lines[: start + 1] + [lines[p] for p in places[:limit]]
-    )
-    names = [name for name, _ in content["attributes"]]
-    limits.check_shape(len(places), len(names))
-    numeric = [
-        name for name, kind in content["attributes"] if kind in ("NUMERIC", "REAL", "INTEGER")
-    ]
-    typed = pd.DataFrame(content["data"], columns=names).astype(dict.fromkeys(numeric, float))
-    frame, renamed = plain_frame(typed)
+    kinds = [match[2].lower() for match in map(_ATTRIBUTE.match, lines[:start]) if match]
+    limits.check_shape(len(places), len(kinds))
+    if "relational" in kinds:
+        raise ValueError("It has a relational attribute, which is a table inside a cell.")
+    loaded = _load(lines[: start + 1] + [lines[place] for place in places[:limit]])
+    cells = pd.DataFrame(loaded["data"], columns=[name for name, _ in loaded["attributes"]])
+    numeric = [name for name, kind in zip(cells, kinds, strict=True) if kind in _NUMERIC]
+    frame, renamed = plain_frame(cells.assign(**{name: _numbers(cells[name]) for name in numeric}))
+    if any(_WEIGHT.search(lines[place]) for place in places if "{" in lines[place]):
+        notes += ("Its row weights are not used. A written table keeps them.",)
     return Table(
         frame,
         notes=(*notes, *renamed),
         options=replace(options, encoding=encoding),
-        origin=_Arff(text, encoding),
+        origin=_Arff(content.data, encoding),
     )
+
+
+def width(head: bytes, options: ReadOptions) -> int:
+    """The attributes of a file that starts so."""
+    lines = plain.split_lines(plain.decode(head, options.encoding)[0])
+    return sum(bool(_ATTRIBUTE.match(line)) for line in lines) or 1
+
+
+def _numbers(texts: pd.Series) -> pd.Series:
+    whole = texts.dropna().astype(str).str.isdecimal().all()
+    try:
+        return texts.astype(object).map(Decimal if whole else float, na_action="ignore")
+    except ValueError as error:
+        raise ValueError(f"The numeric attribute {texts.name!r} has text ({error}).") from None
 
 
 def _data_lines(lines: list[str]) -> tuple[int, list[int]]:
@@ -51,7 +70,7 @@ def _data_lines(lines: list[str]) -> tuple[int, list[int]]:
 
 def _load(lines: list[str]) -> dict[str, Any]:
     try:
-        return arff.load(line.replace("\t", " ") if line[0] == "@" else line for line in lines)
+        return arff.load(map(_simplified, lines))
     except arff.ArffException as error:
         # The library formats its message late, and a % in the offending line breaks that.
         cause = error.message.replace("%d", str(error.line), 1)
@@ -60,8 +79,22 @@ def _load(lines: list[str]) -> dict[str, Any]:
         raise ValueError(f"It is not valid ARFF ({error}).") from None
 
 
-def _quote(value: Any) -> str:
-    return "?" if pd.isna(value) else arff.encode_string(str(value))
+def _simplified(line: str) -> str:
+    """The library knows no dates and no row weights, and would round long whole numbers."""
+    if match := _ATTRIBUTE.match(line):
+        as_text = match[2].lower() in ("date", *_NUMERIC)
+        return f"@attribute {match[1]} {'string' if as_text else line[match.start(2) :]}"
+    if line[0] == "@":
+        return line.replace("\t", " ")
+    return _WEIGHT.sub("", line) if "{" in line else line
+
+
+def quote(value: Any) -> str:
+    """A value as an ARFF file spells it."""
+    text = "?" if pd.isna(value) else arff.encode_string(str(value))
+    # The library leaves these bare, though it cannot read them so.
+    bare = isinstance(value, str) and re.fullmatch(r"\??|[^']*[{}][^']*", text)
+    return f"'{text}'" if bare else text
 
 
 def _declare_labels(lines: list[str], start: int, edit: Edit) -> None:
@@ -71,35 +104,53 @@ def _declare_labels(lines: list[str], start: int, edit: Edit) -> None:
     values = declared[edit.position][1]
     for change in edit.changes:
         if change.model is None and isinstance(values, list) and change.value not in values:
-            lines[at] = plain.insert(lines[at], lines[at].rindex("}"), "," + _quote(change.value))
+            lines[at] = plain.insert(lines[at], lines[at].rindex("}"), "," + quote(change.value))
+
+
+def _sort_labels(lines: list[str], start: int, position: int) -> None:
+    """Weka declares values in order of first appearance, which tells the first true label."""
+    at = [at for at in range(start) if _ATTRIBUTE.match(lines[at])][position]
+    if isinstance(values := _load(lines[: start + 1])["attributes"][position][1], list):
+        declared = "{" + ",".join(map(quote, sorted(values))) + "}"
+        lines[at] = re.sub(r"\{.*\}", lambda _: declared, lines[at])
 
 
 @dataclass(frozen=True)
 class _Arff:
-    text: str
+    data: bytes
     encoding: str
 
     def suffixes(self) -> tuple[str, ...]:
         return (".arff",)
 
     def losses(self, suffix: str, private: bool) -> list[str]:
-        return []
+        text, said = plain.decode(self.data, self.encoding)[0], []
+        if re.search(r"(?m)^[ \t]*\{", text):
+            said.append("Sparse rows will be written in full.")
+        if private and re.search(r"(?m)^[ \t]*%", text):
+            said.append("Comments may tell of true labels, and are left out.")
+        return said
 
     def render(self, edit: Edit, suffix: str) -> bytes:
-        lines = plain.split_lines(self.text)
+        lines = plain.split_lines(plain.decode(self.data, self.encoding)[0])
+        if edit.private:
+            lines = [line for line in lines if not line.lstrip().startswith("%")]
         start, places = _data_lines(lines)
-        if any(lines[place].lstrip().startswith("{") for place in places):
-            # A sparse row may leave its label out, so it is written in full.
-            for place, row in zip(places, _load(lines)["data"], strict=True):
-                lines[place] = ",".join(map(_quote, row)) + "\n"
-        label = plain.field_span(_FIELD, ",", edit.position, edit.private)
-        plain.change_labels(lines, places, edit, label, _quote)
-        _declare_labels(lines, start, edit)
         line_end = lines[start][len(lines[start].rstrip("\r\n")) :]
+        if any(lines[place].lstrip().startswith("{") for place in places):
+            # A sparse row may leave its label out.
+            for place, row in zip(places, _load(lines)["data"], strict=True):
+                weight = "".join(_WEIGHT.findall(lines[place]))
+                lines[place] = ",".join(map(quote, row)) + weight + line_end
+        label = plain.field_span(_FIELD, ",", edit.position, edit.private)
+        plain.change_labels(lines, places, edit, label, quote)
+        _declare_labels(lines, start, edit)
+        if edit.private:
+            _sort_labels(lines, start, edit.position)
         declarations = "".join(f"@attribute {name} numeric{line_end}" for name in edit.added)
         lines[start] = declarations + lines[start]
         for values in edit.added.values():
             for place, value in zip(places, values, strict=True):
-                end = len(lines[place].rstrip())
-                lines[place] = plain.insert(lines[place], end, "," + _quote(value))
-        return plain.encode(lines, self.text, self.encoding)
+                end = len(_WEIGHT.sub("", lines[place]).rstrip())
+                lines[place] = plain.insert(lines[place], end, "," + quote(value))
+        return plain.encode("".join(lines), self.data, self.encoding)

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fairrr_plugins.data import limits
+from fairrr_plugins.data.io.formats import Content
 from fairrr_plugins.data.io.typed import plain_table
 from fairrr_plugins.data.names import listed
-from fairrr_plugins.data.options import Choice, ReadOptions
 from fairrr_plugins.data.table import Change, Edit, Table
+from fairrr_plugins.options import Choice, ReadOptions
 
 # The writer's names for what the metadata calls otherwise.
 _CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4", "UNKNOWN": "LZ4"}
@@ -23,14 +24,15 @@ _CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4", "UNKNOWN": "LZ4"}
 _TYPE_METADATA = (b"pandas", b"geo", b"org.apache.spark.")
 
 
-def read(data: bytes, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     """Read Parquet. A saved index of row identifiers is a column, left out of the features."""
+    data = content.data
     file = open_parquet(pa.py_buffer(data))
     limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
     _check_text_size(pa.py_buffer(data), file.metadata)
     whole = limit is None or not file.metadata.num_rows
-    content = file.read() if whole else pa.Table.from_batches([next(file.iter_batches(limit))])
-    frame, notes = plain_table(content)
+    rows = file.read() if whole else pa.Table.from_batches([next(file.iter_batches(limit))])
+    frame, notes = plain_table(rows)
     index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     identifiers = tuple(
         name

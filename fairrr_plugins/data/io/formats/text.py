@@ -1,18 +1,23 @@
 """What the text formats share: decoding, and changing one cell of a line and nothing else."""
 
+import codecs
 import io
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import charset_normalizer
 
+from fairrr_plugins.data.io.formats import SUFFIXES
 from fairrr_plugins.data.table import Change, Edit
+from fairrr_plugins.options import spell
 
 Span = Callable[[str], tuple[int, int]]
 
-# With ascii in the list, the library settles on UTF-8 before it weighs any other encoding.
+# Left to weigh every code page, the library reads Western names as Central European or Mac text.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_NOISE = 0.2  # The library's own threshold.
 _BOM = "\ufeff"
 
 
@@ -20,36 +25,41 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, tuple[str, ...]
     """The text, its encoding, and a note if that was a guess."""
     notes: tuple[str, ...] = ()
     if encoding is None:
-        match = charset_normalizer.from_bytes(
-            data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        ).best()
+        matches = charset_normalizer.from_bytes(
+            data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
+        # A table of symbols looks like noise to the library, but bytes are not Unicode by chance.
+        likely = [each for each in matches if each.encoding != "cp1252" or each.chaos < _NOISE]
+        match = min(likely, key=lambda each: each.encoding == "cp1252", default=None)
         if match is None:
             raise ValueError(
-                "It is binary, or text in an encoding other than UTF-8, UTF-16 or Windows-1252. "
-                "Name the encoding with --encoding, such as cp1251 or shift_jis."
+                f"It is not text, or not in UTF-8, UTF-16 or Windows-1252. If it is one of "
+                f"{', '.join(SUFFIXES)}, rename it to end so; if not, export it as CSV. "
+                f"For text in another encoding, such as cp1251, set {spell('encoding')}."
             )
         encoding = "utf_8" if match.encoding == "ascii" else match.encoding
         if encoding == "cp1252":
-            notes = ("Read as Windows-1252 text. If letters look wrong, set --encoding.",)
+            notes = (f"Read as Windows-1252 text. If letters look wrong, set {spell('encoding')}.",)
     try:
-        text = data.decode(encoding)
+        return data.decode(encoding).removeprefix(_BOM), encoding, notes
     except LookupError:
-        raise ValueError(f"--encoding: {encoding!r} is not a known text encoding.") from None
+        raise ValueError(f"{spell('encoding', encoding)} is no known text encoding.") from None
     except UnicodeError as error:
-        raise ValueError(f"It is not {encoding} text ({error}). Set --encoding.") from None
-    if len(re.findall("[\0-\x08\x0e-\x19]", text[:4096])) > len(text[:4096]) / 25:
-        raise ValueError("It is binary, not text. If it is UTF-16 text, set --encoding utf-16-le.")
-    return text, encoding, notes
+        raise ValueError(f"It is not {encoding} text ({error}). Set {spell('encoding')}.") from None
 
 
 def split_lines(text: str) -> list[str]:
-    """The lines with their own line ends, and without a byte-order mark."""
-    return io.StringIO(text.removeprefix(_BOM), newline="").readlines()
+    """The lines with their own line ends."""
+    return io.StringIO(text, newline="").readlines()
 
 
-def encode(lines: Sequence[str], original: str, encoding: str) -> bytes:
-    """The lines as bytes, with a byte-order mark if the `original` text had one."""
-    return (_BOM * original.startswith(_BOM) + "".join(lines)).encode(encoding)
+def encode(text: str, original: bytes, encoding: str) -> bytes:
+    """The text as bytes, with the byte order and the mark that the `original` had."""
+    codec = codecs.lookup(encoding).name.removesuffix("-sig")
+    if codec in ("utf-16", "utf-32"):
+        codec += "-be" if original.startswith(_BOM.encode(f"{codec}-be")) else "-le"
+    mark = _BOM.encode(codec, "ignore")
+    return mark * original.startswith(mark) + text.encode(codec)
 
 
 def field_span(field: str, separator: str, position: int, padding: bool = False) -> Span:

@@ -1,61 +1,69 @@
 """Excel and OpenDocument workbooks. All are written as xlsx."""
 
-import fnmatch
 import io
 import re
 import zipfile
 from dataclasses import dataclass, replace
 from typing import Any
 
-import openpyxl
-import pandas as pd
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+import numpy as np
+import pyarrow as pa
 from openpyxl.utils.cell import coordinate_to_tuple
-from python_calamine import CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.io.cells import cell_text
-from fairrr_plugins.data.io.layout import Layout, read_grid
+from fairrr_plugins.data.io.formats import Content, xlsx
+from fairrr_plugins.data.io.fresh import new_workbook
+from fairrr_plugins.data.io.layout import Grid, Layout, read_grid, rows_to_sample
+from fairrr_plugins.data.io.typed import cell_text
 from fairrr_plugins.data.names import listed, suggestion
-from fairrr_plugins.data.options import ReadOptions
 from fairrr_plugins.data.table import Edit, Table
+from fairrr_plugins.options import ReadOptions, spell
 
-_CORNER = re.compile(r'<dimension ref="[A-Z]+\d+:([A-Z]{1,3}\d+)"')
+_CORNER = re.compile(r'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3}\d+)"')
 
 
-def read(data: bytes, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     """Read one sheet: the one named, else the largest."""
-    _check_size(data)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    limits.check_workbook_bytes(len(content.data))
+    if content.data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
+            limits.check_bytes(sum(part.file_size for part in archive.infolist()))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
     names = _worksheets(book)
     wanted = names if options.sheet is None else [_find_sheet(str(options.sheet), names)]
-    sheet = max(map(book.get_sheet_by_name, wanted), key=lambda each: each.height * each.width)
+    _check_corners(content.data, wanted)
+    sheet = max((_load(book, name) for name in wanted), key=lambda each: each.height * each.width)
     limits.check_shape(sheet.height, sheet.width)
-    rows = sheet.to_python(skip_empty_area=False)
-    records = ((number, list(map(cell_text, row))) for number, row in enumerate(rows, 1))
-    table, layout = read_grid(records, replace(options, sheet=sheet.name), limit)
+    rows = sheet.to_python(skip_empty_area=False)[: limit and limit + rows_to_sample(options)]
+    columns = [pa.chunked_array([[*map(cell_text, cells)]]) for cells in zip(*rows, strict=True)]
+    grid = Grid(columns, np.arange(1, len(rows) + 1), np.full(len(rows), len(columns)))
+    table, layout = read_grid(grid, replace(options, sheet=sheet.name))
     notes = table.notes
     if len(wanted) > 1:
-        notes = (f"Read sheet {sheet.name!r} of {listed(names)} (--sheet changes that).", *notes)
-    return replace(table, notes=notes, origin=_Workbook(data, sheet.name, layout))
+        chosen = f"Read sheet {sheet.name!r} of {listed(names)} ({spell('sheet')} changes that)."
+        notes = (chosen, *notes)
+    origin = _Workbook(content, sheet.name, layout, list(table.frame))
+    return replace(table, notes=notes, origin=origin)
 
 
-def _check_size(data: bytes) -> None:
-    limits.check_workbook_bytes(len(data))
-    if not data.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_bytes(sum(part.file_size for part in archive.infolist()))
-        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-            # A sheet is loaded as a full rectangle, so one far-off cell can exhaust memory.
-            with archive.open(name) as part:
-                corner = _CORNER.search(part.read(4096).decode("ascii", "ignore"))
-            if corner:
-                limits.check_sheet(corner[1], *coordinate_to_tuple(corner[1]))
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name)
+    except CalamineError as error:
+        # The library has the same limit, for a sheet that does not state its size.
+        if cells := re.search(r"(\d+) cells requested", str(error)):
+            limits.check_sheet(f"{int(cells[1]):,}", int(cells[1]), 1)
+        raise
 
 
-def _is_xlsx(data: bytes) -> bool:
-    return data.startswith(b"PK") and zipfile.Path(io.BytesIO(data), "xl/workbook.xml").exists()
+def _check_corners(data: bytes, sheets: list[str]) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell can exhaust memory."""
+    for name in sheets if xlsx.is_xlsx(data) else ():
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            start = archive.open(xlsx.sheet_part(archive, name)).read(4096)
+        if corner := _CORNER.search(start.decode("ascii", "ignore")):
+            limits.check_sheet(corner[1], *coordinate_to_tuple(corner[1]))
 
 
 def _worksheets(book: CalamineWorkbook) -> list[str]:
@@ -69,65 +77,70 @@ def _find_sheet(wanted: str, names: list[str]) -> str:
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     raise ValueError(
-        f"--sheet: there is no sheet {wanted!r}.{suggestion(wanted, names)} "
+        f"{spell('sheet')}: there is no sheet {wanted!r}.{suggestion(wanted, names)} "
         f"The sheets are {listed(names, 25)}."
     )
 
 
-def _put(sheet: Any, row: int, column: int, value: Any) -> None:
-    cell = sheet.cell(int(row), int(column) + 1)
-    cell.value = None if pd.isna(value) else value
-    if isinstance(value, str):
-        cell.data_type = "s"  # openpyxl would make a formula of "=1+1"
-
-
 @dataclass(frozen=True)
 class _Workbook:
-    data: bytes
+    content: Content
     sheet: str
     layout: Layout
+    names: list[str]
 
     def suffixes(self) -> tuple[str, ...]:
-        return (".xlsx",)
+        return (".xlsx", ".xlsm") if self.content.suffix == ".xlsm" else (".xlsx",)
 
     def losses(self, suffix: str, private: bool) -> list[str]:
-        return []
+        editable = xlsx.is_xlsx(self.content.data)
+        if not private:
+            lost = f"From {self.content.suffix} only values are kept: no formula, style or picture."
+            return xlsx.losses(self.content.data, suffix) if editable else [lost]
+        said = [
+            "Only the table's values are written, as other sheets, headings, totals, colours and "
+            "comments may tell of true labels."
+        ]
+        if not editable:
+            said.append("A column of formulas keeps its values: remove any that uses the label.")
+        elif computed := self._computed():
+            names = listed([self.names[place] for place in computed])
+            said.append(
+                f"Formulas may use the true label, so {names} will be empty unless it is the "
+                "label. To keep such a column, paste it as values first."
+            )
+        return said
+
+    def _computed(self) -> list[int]:
+        """The positions in the table of the columns that have formulas."""
+        if not xlsx.is_xlsx(self.content.data):
+            return []
+        found = xlsx.formula_columns(self.content.data, self.sheet, self.layout.rows)
+        return [place for place, column in enumerate(self.layout.columns) if column in found]
 
     def render(self, edit: Edit, suffix: str) -> bytes:
-        book = self._load()
-        sheet, rows = book[self.sheet], self.layout.rows
-        label = int(self.layout.columns[edit.position])
-        values = [
-            change.value
-            if change.model is None
-            else sheet.cell(int(rows[change.model]), label + 1).value
-            for change in edit.changes
-        ]
-        for change, value in zip(edit.changes, values, strict=True):
-            for row in rows[change.rows]:
-                _put(sheet, row, label, value)
-        for column, (name, cells) in enumerate(edit.added.items(), self.layout.columns[-1] + 1):
-            if self.layout.header is not None:
-                _put(sheet, self.layout.header, column, name)
-            for row, value in zip(rows, cells, strict=True):
-                _put(sheet, row, column, value)
-        buffer = io.BytesIO()
-        book.save(buffer)
-        return buffer.getvalue()
+        if edit.private:
+            return xlsx.retyped(new_workbook({self.sheet: self._table_alone(edit)}), suffix)
+        data = self.content.data
+        if not xlsx.is_xlsx(data):
+            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+            data = new_workbook({name: _rows(book, name) for name in _worksheets(book)})
+        return xlsx.edited(data, self.sheet, self.layout, edit, suffix)
 
-    def _load(self) -> Any:
-        if _is_xlsx(self.data):
-            # openpyxl keeps a formula or its value, not both, and other programs read the value.
-            return openpyxl.load_workbook(io.BytesIO(self.data), data_only=True)
-        source, book = CalamineWorkbook.from_filelike(io.BytesIO(self.data)), openpyxl.Workbook()
-        book.remove(book.active)
-        for name in _worksheets(source):
-            sheet = book.create_sheet(name)
-            rows = source.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for number, row in enumerate(rows, 1):
-                for column, value in enumerate(row):
-                    if isinstance(value, str):
-                        value = ILLEGAL_CHARACTERS_RE.sub("", value)
-                    if value != "":
-                        _put(sheet, number, column, value)
-        return book
+    def _table_alone(self, edit: Edit) -> list[list[Any]]:
+        book, layout = CalamineWorkbook.from_filelike(io.BytesIO(self.content.data)), self.layout
+        grid = np.array(_rows(book, self.sheet), dtype=object)[:, layout.columns]
+        cells = grid[layout.rows - 1]
+        labels = cells[:, edit.position].copy()
+        cells[:, self._computed()] = None
+        cells[:, edit.position] = labels
+        for change in edit.changes:
+            value = change.value if change.model is None else labels[change.model]
+            cells[change.rows, edit.position] = value.strip() if isinstance(value, str) else value
+        added = [np.where(np.isnan(values), None, values) for values in edit.added.values()]
+        header = [] if layout.header is None else [[*grid[layout.header - 1], *edit.added]]
+        return header + np.column_stack([cells, *added]).tolist()
+
+
+def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    return book.get_sheet_by_name(name).to_python(skip_empty_area=False)

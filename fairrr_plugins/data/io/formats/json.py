@@ -1,0 +1,281 @@
+"""JSON Lines, and JSON in the shapes that APIs and pandas save."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fairrr_plugins.data import limits
+from fairrr_plugins.data.io.cells import infer_types
+from fairrr_plugins.data.io.formats import JSON_LINES, Content
+from fairrr_plugins.data.io.formats import text as plain
+from fairrr_plugins.data.io.typed import BLANKS, cell_text
+from fairrr_plugins.data.names import distinct_names, listed
+from fairrr_plugins.data.table import Edit, Table
+from fairrr_plugins.options import ReadOptions
+
+# The keys and positions that lead to a value. The first is its place among the file's values.
+Route = tuple[Any, ...]
+
+# As Decimals, long integers beside a null keep every digit in a frame.
+_DECODER = json.JSONDecoder(parse_int=Decimal)
+_SPACE, _PUNCTUATION = re.compile(r"\s*"), re.compile(r"\s*[:,]?\s*")
+_NESTING = "\x1f"
+# What pandas saves beside the rows to describe them.
+_DESCRIPTIONS = ("columns", "index", "schema")
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """Where the cells are: at `root`, then under one of `rows` and a column's key, or the reverse.
+
+    If rows are lists, `names` leads to the list of column names. `others` are not the table.
+    """
+
+    root: Route
+    rows: list[Any]
+    by_column: bool = False
+    names: Route | None = None
+    others: tuple[str, ...] = ()
+
+
+def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+    """Read JSON, keeping the text to be written again. A nested field is named `person.sex`."""
+    limits.check_cells(content.data.count(b","))
+    text, encoding, notes = plain.decode(content.data, options.encoding)
+    values = [value for value, _, _ in islice(_values(text), limit and limit + 1)]
+    by_lines = len(values) > 1 or (content.suffix in JSON_LINES and isinstance(values[0], dict))
+    shape, records = (_Shape((), [*range(len(values))]), values) if by_lines else _find(values[0])
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise ValueError(f"Row {number} is no object with named fields, so this is no table.")
+    routes = list(dict.fromkeys(route for record in records[:limit] for route in _leaves(record)))
+    limits.check_shape(len(records), len(routes))
+    # A null in place of an object is no column of its own.
+    parents = {route[:length] for route in routes for length in range(1, len(route))}
+    flat = pd.json_normalize(records[:limit], sep=_NESTING)
+    cells = {route: flat[_NESTING.join(route)] for route in routes}
+    routes = [route for route in routes if route not in parents or cells[route].notna().any()]
+    names, renamed = distinct_names(".".join(route) for route in routes)
+    table = infer_types(
+        zip(names, (_texts(cells[route]) for route in routes), strict=True),
+        np.arange(1, len(flat) + 1),
+        replace(options, encoding=encoding),
+    )
+    if shape.others:
+        notes += (f"Read the rows under {shape.root[-1]!r}, and not {listed(shape.others)}.",)
+    if shape.names is not None:
+        routes = [(list(records[0]).index(first), *rest) for first, *rest in routes]
+    origin = _Json(content, encoding, shape, routes)
+    return replace(table, notes=(*notes, *renamed, *table.notes), origin=origin)
+
+
+def width(head: bytes, options: ReadOptions) -> int:
+    """The fields of the first line, in JSON Lines that start so."""
+    with suppress(ValueError, StopIteration):
+        if isinstance(first := next(_values(plain.decode(head, options.encoding)[0]))[0], dict):
+            return len(first) or 1
+    return 0
+
+
+def _values(text: str) -> Iterator[tuple[Any, int, int]]:
+    """Each of the values that follow each other in the text, and where it starts and ends."""
+    end = 0
+    while (start := _skip(_SPACE, text, end)) < len(text):
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise ValueError(
+                f"Line {error.lineno} is truncated or not JSON ({error.msg})."
+            ) from None
+        yield value, start, end
+
+
+def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
+    match = pattern.match(text, at)
+    return match.end() if match else at
+
+
+def _find(document: Any) -> tuple[_Shape, list[Any]]:
+    """The shape of a whole document, and its rows as objects."""
+    if isinstance(document, list):
+        return _from_list(document, (0,), None)
+    if not isinstance(document, dict) or not document:
+        raise ValueError("It holds one value, and no table.")
+    members = list(document.values())
+    if all(isinstance(member, dict) for member in members) and not _lists_of_rows(document, (0,)):
+        inner = list(dict.fromkeys(key for member in members for key in member))
+        # Row labels are numbers, or else outnumber the columns.
+        numbered = [all(key.isdecimal() for key in keys) for keys in (document, inner)]
+        if (numbered[0], len(document)) > (numbered[1], len(inner)):
+            return _Shape((0,), list(document)), members
+        limits.check_shape(len(inner), len(document))
+        records = [{name: cells.get(row) for name, cells in document.items()} for row in inner]
+        return _Shape((0,), inner, by_column=True), records
+    lengths = {len(member) if isinstance(member, list) else None for member in members}
+    if None not in lengths and len(lengths) == 1 < len(members) and "data" not in document:
+        records = [dict(zip(document, row, strict=True)) for row in zip(*members, strict=True)]
+        return _Shape((0,), [*range(len(records))], by_column=True), records
+    if not (found := _lists_of_rows(document, (0,))):
+        return _Shape((), [0]), [document]
+    root, rows, parent = max(found, key=lambda each: len(each[1]))
+    shape, records = _from_list(rows, root, parent.get("columns"))
+    others = [key for key in document if key not in (root[1], *_DESCRIPTIONS)]
+    others += [key for key in parent if parent is not document and key not in (root[-1], "columns")]
+    return replace(shape, others=tuple(others)), records
+
+
+def _lists_of_rows(holder: dict[str, Any], route: Route) -> list[tuple[Route, list[Any], Any]]:
+    """Lists of objects or lists, in a document or one level down, each with its holder."""
+    found = []
+    for key, member in holder.items():
+        if key == "schema" or (len(route) > 1 and key.isdecimal()):
+            continue
+        if isinstance(member, list) and member and isinstance(member[0], dict | list):
+            found.append(((*route, key), member, holder))
+        elif isinstance(member, dict) and len(route) == 1 and not key.isdecimal():
+            found += _lists_of_rows(member, (*route, key))
+    return found
+
+
+def _from_list(rows: list[Any], root: Route, columns: Any) -> tuple[_Shape, list[Any]]:
+    if not rows or not isinstance(rows[0], list):
+        return _Shape(root, [*range(len(rows))]), rows
+    names, start = ((*root[:-1], "columns"), 0) if columns else ((*root, 0), 1)
+    columns = columns or rows[0]
+    if start and not all(isinstance(name, str) for name in columns):
+        raise ValueError("Its rows are lists with no column names. Save it as a list of objects.")
+    if any(not isinstance(row, list) or len(row) != len(columns) for row in rows):
+        raise ValueError(f"Not every row is a list of {len(columns)} values, one for each column.")
+    keys = distinct_names(columns)[0]
+    records = [dict(zip(keys, row, strict=True)) for row in rows[start:]]
+    return _Shape(root, [*range(start, len(rows))], names=names), records
+
+
+def _leaves(record: dict[str, Any]) -> Iterator[Route]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from ((key, *route) for route in _leaves(value))
+        else:
+            yield (key,)
+
+
+def _texts(cells: pd.Series) -> pa.ChunkedArray:
+    values = cells.astype(object).where(cells.notna(), None)
+    return pa.chunked_array([[cell_text(value).strip(BLANKS) for value in values]], pa.string())
+
+
+def _dump(value: Any) -> str:
+    return "null" if pd.isna(value) else json.dumps(np.asarray(value).item())
+
+
+class _Editor:
+    """Changes values of a JSON text by their routes, and no other character."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.edits = text, list[tuple[int, int, str]]()
+        self.members = cache(self._members)
+
+    def _members(self, route: Route) -> dict[Any, tuple[int, int]]:
+        if not route:
+            return dict(enumerate((start, end) for _, start, end in _values(self.text)))
+        (opening, closing), tokens = self.span(route), []
+        end = opening + 1
+        while (start := _skip(_PUNCTUATION, self.text, end)) < closing - 1:
+            value, end = _DECODER.raw_decode(self.text, start)
+            tokens.append((value if isinstance(value, str) else None, (start, end)))
+        if self.text[opening] == "[":
+            return dict(enumerate(span for _, span in tokens))
+        return {key: span for (key, _), (_, span) in zip(tokens[::2], tokens[1::2], strict=True)}
+
+    def span(self, route: Route) -> tuple[int, int]:
+        return self.members(route[:-1])[route[-1]]
+
+    def put(self, route: Route, value: str) -> None:
+        self.edits.append((*self.span(route), value))
+
+    def append(self, route: Route, members: dict[str, str]) -> None:
+        """Add members to an object, or their values to a list."""
+        start, end = self.span(route)
+        named = self.text[start] == "{"
+        added = [f"{json.dumps(key)}: " * named + value for key, value in members.items()]
+        at = start + len(self.text[start : end - 1].rstrip())
+        self.edits.append((at, at, ", " * (at > start + 1) + ", ".join(added)))
+
+    def result(self) -> str:
+        pieces, done = [], 0
+        for start, end, new in sorted(self.edits):
+            pieces += [self.text[done:start], new]
+            done = end
+        return "".join(pieces) + self.text[done:]
+
+
+@dataclass(frozen=True)
+class _Json:
+    content: Content
+    encoding: str
+    shape: _Shape
+    routes: list[Route]
+
+    def suffixes(self) -> tuple[str, ...]:
+        by_lines = not self.shape.root
+        return (*JSON_LINES, ".json") if by_lines else (".json", self.content.suffix)
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        said = f"{listed(self.shape.others)} may tell of true labels, and will be null."
+        return [said] if private and self.shape.others else []
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
+        editor, shape = _Editor(plain.decode(self.content.data, self.encoding)[0]), self.shape
+        first, *rest = self.routes[edit.position]
+
+        def label(row: int) -> Route:
+            keys = (first, shape.rows[row]) if shape.by_column else (shape.rows[row], first)
+            return *shape.root, *keys, *rest
+
+        for change in edit.changes:
+            cell = _dump(change.value)
+            if change.model is not None:
+                cell = editor.text[slice(*editor.span(label(change.model)))]
+                # Padding inside the quotes would point to the model row.
+                cell = (
+                    json.dumps(json.loads(cell).strip()) if edit.private and " " in cell else cell
+                )
+            for row in change.rows:
+                editor.put(label(row), cell)
+        if edit.added:
+            self._add_columns(editor, edit)
+        for depth in range(1, len(shape.root) if edit.private else 0):
+            for key in editor.members(shape.root[:depth]):
+                if key in shape.others and key != shape.root[depth]:
+                    editor.put((*shape.root[:depth], key), "null")
+        return plain.encode(editor.result(), self.content.data, self.encoding)
+
+    def _add_columns(self, editor: _Editor, edit: Edit) -> None:
+        shape = self.shape
+        added = {name: list(map(_dump, values)) for name, values in edit.added.items()}
+        if shape.by_column:
+            keyed = isinstance(shape.rows[0], str)
+            keys = [f"{json.dumps(row)}: " * keyed for row in shape.rows]
+            template = "{%s}" if keyed else "[%s]"
+            columns = {n: template % ", ".join(map(str.__add__, keys, v)) for n, v in added.items()}
+            editor.append(shape.root, columns)
+            return
+        for place, row in enumerate(shape.rows):
+            editor.append((*shape.root, row), {name: cells[place] for name, cells in added.items()})
+        if shape.names is not None:
+            editor.append(shape.names, {name: json.dumps(name) for name in added})
+        # pandas reads only the columns that its schema lists.
+        if shape.root == (0, "data") and "schema" in editor.members((0,)):
+            fields = {name: json.dumps({"name": name, "type": "number"}) for name in added}
+            with suppress(KeyError):
+                editor.append((0, "schema", "fields"), fields)

@@ -1,0 +1,134 @@
+"""SPSS and SAS files, through pyreadstat."""
+
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyreadstat
+
+from fairrr_plugins.data import limits
+from fairrr_plugins.data.io.formats import Content
+from fairrr_plugins.data.io.fresh import Fresh, statistics_file
+from fairrr_plugins.data.io.typed import plain_frame
+from fairrr_plugins.data.table import Edit, Table
+from fairrr_plugins.options import ReadOptions
+
+ValueLabels = Mapping[str, Mapping[Any, str]]
+
+_READERS = {
+    ".sav": pyreadstat.read_sav,
+    ".zsav": pyreadstat.read_sav,
+    ".xpt": pyreadstat.read_xport,
+    ".sas7bdat": pyreadstat.read_sas7bdat,
+}
+
+
+def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+    """Read the file, with value labels in place of their codes."""
+    _, about = _load(content, options, metadataonly=True)
+    limits.check_shape(about.number_rows or 0, about.number_columns)
+    limits.check_bytes((about.number_rows or 0) * sum(_text_widths(about).values()))
+    codes, about = _load(content, options, row_limit=limit or 0)
+    limits.check_shape(*codes.shape)
+    if content.suffix != ".sas7bdat":
+        frame, notes = plain_frame(labelled(codes, about.variable_value_labels))
+        return Table(frame, notes=tuple(notes), options=options, origin=_File(content, options))
+    stored = labelled(codes, _catalog_labels(content.path, about, options))
+    frame, notes = plain_frame(stored)
+    lost = "No library writes .sas7bdat: value labels replace their codes, and formats are lost."
+    origin = Fresh(stored.set_axis(frame.columns, axis=1))
+    return Table(frame, notes=tuple(notes), options=options, origin=origin, losses=(lost,))
+
+
+def labelled(codes: pd.DataFrame, labels: ValueLabels) -> pd.DataFrame:
+    """Each code as its label, if it has one. Codes may share a label."""
+    found = {
+        name: codes[name].astype(object).map(lambda code, of=of: of.get(code, code))
+        for name, of in labels.items()
+        if name in codes and codes[name].isin(list(of)).any()
+    }
+    return codes.assign(**found)
+
+
+def _load(content: Content, options: ReadOptions, **how: Any) -> tuple[pd.DataFrame, Any]:
+    return _READERS[content.suffix](io.BytesIO(content.data), encoding=options.encoding, **how)
+
+
+def _text_widths(about: Any) -> dict[str, int]:
+    """SPSS rounds the stored width up to 8 bytes, and has the declared one in a format like A20."""
+    texts = [name for name, kind in about.readstat_variable_types.items() if kind == "string"]
+    declared = {name: about.original_variable_types.get(name) or "" for name in texts}
+    return {
+        name: int(shown[1:]) if re.fullmatch(r"A\d+", shown) else about.variable_storage_width[name]
+        for name, shown in declared.items()
+    }
+
+
+def _catalog_labels(path: Path, about: Any, options: ReadOptions) -> ValueLabels:
+    """SAS keeps value labels in a catalog beside the table."""
+    for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
+        if catalog.is_file():
+            sets = pyreadstat.read_sas7bcat(str(catalog), encoding=options.encoding)[1].value_labels
+            return {name: sets.get(used, {}) for name, used in about.variable_to_label.items()}
+    return {}
+
+
+@dataclass(frozen=True)
+class _File:
+    content: Content
+    options: ReadOptions
+
+    def suffixes(self) -> tuple[str, ...]:
+        return (self.content.suffix,)
+
+    def losses(self, suffix: str, private: bool) -> list[str]:
+        if suffix == ".xpt":
+            return [
+                "In a SAS transport file, special missing values such as .A become '.', "
+                "and an added column needs version 8."
+            ]
+        said = [
+            "SPSS's weight variable, custom attributes and response sets, if any, are not kept."
+        ]
+        if private and _load(self.content, self.options, metadataonly=True)[1].notes:
+            said.append("The file's notes may tell of true labels, and are left out.")
+        return said
+
+    def render(self, edit: Edit, suffix: str) -> bytes:
+        how = {} if suffix == ".xpt" else {"user_missing": True}
+        codes, about = _load(self.content, self.options, disable_datetime_conversion=True, **how)
+        name = codes.columns[edit.position]
+        named = about.variable_value_labels.get(name, {})
+        code_of = {text.strip(): code for code, text in named.items()}
+        labels = codes[name].copy()
+        for change in edit.changes:
+            known = code_of.get(change.value, change.value)
+            labels.iloc[change.rows] = known if change.model is None else codes[name][change.model]
+        formats = about.original_variable_types
+        description = {
+            "file_label": about.file_label or "",
+            "column_labels": about.column_names_to_labels,
+            "variable_format": {column: shown for column, shown in formats.items() if shown},
+        }
+        if suffix == ".xpt":
+            old = self.content.data.startswith(b"HEADER RECORD*******LIBRARY") and not edit.added
+            description |= {"table_name": about.table_name, "file_format_version": 5 if old else 8}
+        else:
+            description |= {
+                "compress": suffix == ".zsav",
+                "note": None if edit.private else about.notes or None,
+                "variable_value_labels": about.variable_value_labels,
+                "missing_ranges": about.missing_ranges,
+                "variable_display_width": about.variable_display_width,
+                "variable_measure": about.variable_measure,
+            }
+        edited = codes.assign(**{name: labels}, **edit.added)
+        # The writer makes a text as wide as its longest cell, and both formats pad with spaces.
+        for column, width in _text_widths(about).items():
+            first = edited.loc[0, column]
+            edited.loc[0, column] = first + " " * (width - len(first.encode()))
+        return statistics_file(edited, suffix.replace("z", ""), **description)

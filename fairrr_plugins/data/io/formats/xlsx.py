@@ -1,0 +1,197 @@
+"""Changing cells of an xlsx file in its XML, so that every other part stays as it is.
+
+openpyxl keeps a formula or its saved value but not both, rounds numbers, and drops charts.
+"""
+
+import io
+import posixpath
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
+
+import numpy as np
+from openpyxl.utils.cell import column_index_from_string, get_column_letter, range_boundaries
+
+from fairrr_plugins.data.io.layout import Layout
+from fairrr_plugins.data.table import Edit
+
+_BOOK, _LINKS, _TYPES = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "[Content_Types].xml"
+_BOOK_TYPES = {
+    ".xlsx": b"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml",
+    ".xlsm": b"application/vnd.ms-excel.sheet.macroEnabled.main+xml",
+}
+# Each gives the element's namespace prefix, its attributes and what is inside it.
+_ROW, _CELL, _FORMULA = (
+    re.compile(rf"<((?:\w+:)?){tag}\b([^>]*?)(?:/>|>(.*?)</\1{tag}>)", re.DOTALL)
+    for tag in ("row", "c", "f")
+)
+
+
+def is_xlsx(data: bytes) -> bool:
+    """Whether a workbook is in Excel's XML format, with or without macros."""
+    return data.startswith(b"PK") and zipfile.Path(io.BytesIO(data), _BOOK).exists()
+
+
+def sheet_part(archive: zipfile.ZipFile, name: str) -> str:
+    """The name in the archive of a sheet's XML."""
+    sheets = ElementTree.fromstring(archive.read(_BOOK)).iterfind(".//{*}sheet")
+    sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(archive.read(_LINKS))
+    target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
+
+
+def losses(data: bytes, suffix: str) -> list[str]:
+    """Sentences on what `edited` changes besides the labels."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = archive.namelist()
+        sheets = (archive.read(name) for name in names if name.startswith("xl/worksheets/"))
+        formulas = any(re.search(rb"<(\w+:)?f[ >]", sheet) for sheet in sheets)
+    said = []
+    if formulas:
+        said.append(
+            "Formulas are kept, but any in the label column become values. One that uses the "
+            "labels has its old result until a spreadsheet program opens the file."
+        )
+    if suffix == ".xlsx" and "xl/vbaProject.bin" in names:
+        said.append("Macros are not kept in a .xlsx file. Use a name ending in .xlsm.")
+    return said
+
+
+def formula_columns(data: bytes, sheet: str, rows: np.ndarray) -> set[int]:
+    """The columns, counted from 0, that formulas fill in any of `rows`."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        xml = archive.read(sheet_part(archive, sheet)).decode()
+    found, wanted = set(), set(rows.tolist())
+    for number, row in _rows(xml):
+        for column, cell in _cells(row).items() if _FORMULA.search(row[0]) else ():
+            if formula := _FORMULA.search(cell):
+                own = f"{get_column_letter(column + 1)}{number}"
+                left, top, right, bottom = range_boundaries(_attribute(formula[2], "ref") or own)
+                if not wanted.isdisjoint(range(top, bottom + 1)):
+                    found |= set(range(left - 1, right))
+    return found
+
+
+def edited(data: bytes, sheet: str, layout: Layout, edit: Edit, suffix: str) -> bytes:
+    """The workbook with the edit made in the table that `layout` finds in `sheet`."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts, name = _parts(archive), sheet_part(archive, sheet)
+    parts[name] = _edited_sheet(parts[name].decode(), layout, edit).encode()
+    # The list of cells with formulas may now be wrong, and Excel makes it again.
+    _remove(parts, "calcChain.xml")
+    parts[_BOOK] = re.sub(
+        rb"(<(?:\w+:)?calcPr\b)(?![^>]*fullCalcOnLoad)", rb'\1 fullCalcOnLoad="1"', parts[_BOOK]
+    )
+    return _packed(parts, suffix)
+
+
+def retyped(data: bytes, suffix: str) -> bytes:
+    """The workbook as Excel expects one with this suffix."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return _packed(_parts(archive), suffix)
+
+
+def _parts(archive: zipfile.ZipFile) -> dict[str, bytes]:
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _packed(parts: dict[str, bytes], suffix: str) -> bytes:
+    if suffix == ".xlsx":
+        _remove(parts, "vbaProject.bin")
+    for other in _BOOK_TYPES.values():
+        parts[_TYPES] = parts[_TYPES].replace(other, _BOOK_TYPES[suffix])
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    return buffer.getvalue()
+
+
+def _remove(parts: dict[str, bytes], name: str) -> None:
+    if parts.pop(f"xl/{name}", None) is not None:
+        for index in (_LINKS, _TYPES):
+            parts[index] = re.sub(rb'<[^<>]*%b"[^<>]*/>' % name.encode(), b"", parts[index])
+
+
+def _attribute(attributes: str, name: str) -> str:
+    match = re.search(rf"""\s{name}=["']([^"']*)""", attributes.partition(">")[0])
+    return match[1] if match else ""
+
+
+def _rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """A row or a cell that does not give its place follows the one before."""
+    number = 0
+    for row in _ROW.finditer(xml):
+        number = int(_attribute(row[2], "r") or number + 1)
+        yield number, row
+
+
+def _cells(row: re.Match[str]) -> dict[int, str]:
+    cells, column = {}, -1
+    for cell in _CELL.finditer(row[3] or ""):
+        letters = _attribute(cell[2], "r").rstrip("0123456789")
+        column = column_index_from_string(letters) - 1 if letters else column + 1
+        cells[column] = cell[0]
+    return cells
+
+
+def _stored(cell: str) -> tuple[str, str]:
+    """A cell's type, and its value as XML, without any formula."""
+    match = _CELL.match(cell)
+    return _attribute(cell, "t") or "n", _FORMULA.sub("", (match and match[3]) or "")
+
+
+def _new(value: Any, prefix: str) -> tuple[str, str]:
+    if isinstance(value, str):
+        return "inlineStr", f"<{prefix}is><{prefix}t>{escape(value)}</{prefix}t></{prefix}is>"
+    if isinstance(value, bool):
+        return "b", f"<{prefix}v>{value:d}</{prefix}v>"
+    return "n", "" if np.isnan(value) else f"<{prefix}v>{value}</{prefix}v>"
+
+
+def _edited_sheet(xml: str, layout: Layout, edit: Edit) -> str:
+    rows, label = dict(_rows(xml)), int(layout.columns[edit.position])
+    prefix = rows[layout.rows[0]][1]
+    new: dict[int, dict[int, tuple[str, str]]] = {number: {} for number in rows}
+    shared = set()
+    for number in layout.rows if _FORMULA.search(xml) else ():
+        if formula := _FORMULA.search(cell := _cells(rows[number]).get(label, "")):
+            new[number][label] = _stored(cell)
+            shared |= {_attribute(formula[2], "si")} if formula[3] else set()
+    for change in edit.changes:
+        if change.model is None:
+            stored = _new(change.value, prefix)
+        else:
+            stored = _stored(_cells(rows[layout.rows[change.model]])[label])
+        for number in layout.rows[change.rows]:
+            new[number][label] = stored
+    column = max([*layout.columns, *layout.aside])
+    for name, values in edit.added.items():
+        column += 1
+        for number, value in [(layout.header, name), *zip(layout.rows, values, strict=True)]:
+            new.get(number, {})[column] = _new(value, prefix)
+    texts = (_edited_row(row, number, new[number]) for number, row in rows.items())
+    xml = _ROW.sub(lambda _: next(texts), xml)
+    if edit.added:
+        # Readers that trust the sheet's stated size would miss the new columns.
+        xml = re.sub(r"<(\w+:)?dimension\b[^>]*/>", "", xml, count=1)
+    # Cells that shared a formula with a label cell keep their value.
+    shared -= {""}
+    return _FORMULA.sub(lambda f: "" if _attribute(f[2], "si") in shared else f[0], xml)
+
+
+def _edited_row(row: re.Match[str], number: int, new: dict[int, tuple[str, str]]) -> str:
+    if not new:
+        return row[0]
+    prefix, cells = row[1], _cells(row)
+    for column, (kind, value) in new.items():
+        style = _attribute(cells.get(column, ""), "s") or "0"
+        place = f"{get_column_letter(column + 1)}{number}"
+        cells[column] = f'<{prefix}c r="{place}" s="{style}" t="{kind}">{value}</{prefix}c>'
+    attributes = re.sub(r'\sspans="[^"]*"', "", row[2])
+    return f"<{prefix}row{attributes}>{''.join(cells[at] for at in sorted(cells))}</{prefix}row>"

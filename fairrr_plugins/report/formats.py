@@ -5,15 +5,32 @@ Rates are percentages, gaps between rates are percentage points, and ratios and 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from fairrr_plugins.study.comparison_results import Stat
     from fairrr_plugins.study.results import Figure
 
 UNDEFINED = "–"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def percent(figure: Figure | float | None, intervals: bool = True) -> str:
+class Span(NamedTuple):
+    """A value and its interval, where a result holds them as three fields."""
+
+    value: float
+    low: float
+    high: float
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, which a terminal would obey and an SVG file cannot hold."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def percent(figure: Figure | Span | float | None, intervals: bool = True) -> str:
     """Write a rate, with its interval if it has one.
 
     Examples
@@ -24,7 +41,7 @@ def percent(figure: Figure | float | None, intervals: bool = True) -> str:
     return _written(figure, intervals, 100, 1, "%")
 
 
-def points(figure: Figure | float | None, intervals: bool = True) -> str:
+def points(figure: Figure | Span | float | None, intervals: bool = True) -> str:
     """Write a difference between two rates, with its interval if it has one.
 
     Examples
@@ -35,7 +52,7 @@ def points(figure: Figure | float | None, intervals: bool = True) -> str:
     return _written(figure, intervals, 100, 1, " points")
 
 
-def decimal(figure: Figure | float | None, intervals: bool = True) -> str:
+def decimal(figure: Figure | Span | float | None, intervals: bool = True) -> str:
     """Write a ratio or a score, with its interval if it has one.
 
     Examples
@@ -46,8 +63,18 @@ def decimal(figure: Figure | float | None, intervals: bool = True) -> str:
     return _written(figure, intervals, 1, 3, "")
 
 
+def mean_and_sd(stat: Stat | None, write: Callable[[float], str]) -> str:
+    """Write a mean over several splits in the format `write`, with its standard deviation."""
+    if stat is None:
+        return UNDEFINED
+    if stat.sd is None:
+        return write(stat.mean)
+    deviation, _, _unit = write(stat.sd).removesuffix("%").partition(" ")
+    return f"{write(stat.mean)} ± {deviation}"
+
+
 def _written(
-    figure: Figure | float | None, intervals: bool, scale: int, digits: int, unit: str
+    figure: Figure | Span | float | None, intervals: bool, scale: int, digits: int, unit: str
 ) -> str:
     def text(number: float) -> str:
         return f"{scale * number:z.{digits}f}".replace("-", "−")

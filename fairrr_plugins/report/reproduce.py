@@ -1,16 +1,25 @@
 """The command and the Python that give a result again. Neither holds the privacy secret."""
 
-import shlex
-from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from __future__ import annotations
 
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from fairrr_plugins.options import SECRET_VARIABLE, STRATEGIES, StudyOptions, flag
 from fairrr_plugins.report.templating import render
-from fairrr_plugins.study.options import flag, options_of
-from fairrr_plugins.study.results import Check, Result
-from fairrr_plugins.study.settings import SECRET_VARIABLE, Settings
+
+if TYPE_CHECKING:
+    from fairrr_plugins.study.results import Check, Result
+    from fairrr_plugins.study.steps import Step
 
 TOOLKITS = {"fairlearn": "Fairlearn", "aif360": "AIF360"}
+
+# These decide nothing about the rows, so a script gives them to the model alone.
+_OF_THE_MODEL = (
+    *("model", "delta", "min_ratio", "t", "selection_rate", "confidence"),
+    *("threshold", "strategy", "search", "cv"),
+)
 
 
 def check_toolkit(toolkit: str) -> None:
@@ -19,65 +28,66 @@ def check_toolkit(toolkit: str) -> None:
         raise ValueError(f"toolkit must be one of {', '.join(TOOLKITS)}; got {toolkit!r}.")
 
 
-def command(result: Result | Check) -> str:
-    """The `fairrr` command, quoted for a POSIX shell, to run from the same folder."""
-    settings = result.settings
-    options = [
-        (name, str(value))
-        for name, values in options_of(settings).items()
-        for value in (values if isinstance(values, tuple) else [values])
-    ]
-    data = f"./{settings.data}" if settings.data.startswith("-") else settings.data
-    if isinstance(result, Check):
-        return _line(["fairrr", "check", data, *_words([*result.arguments, *options])])
-    return _line(["fairrr", "run", data, *_words(options)])
+def command(result: Result | Check, step: Step | None = None) -> str:
+    """The `fairrr` command that repeats a result, or takes a step from it.
+
+    It is empty for a study of a frame or an estimator, which no command can name.
+    """
+    if result.settings.objects:
+        return ""
+    settings = step.apply(result.settings) if step else result.settings
+    extra = result.arguments if result.kind == "check" else ()
+    return command_line(("fairrr", result.kind), settings, extra)
 
 
-def _line(words: list[str]) -> str:
+def command_line(
+    program: Sequence[str], settings: StudyOptions, extra: Iterable[tuple[str, str | None]] = ()
+) -> str:
+    """A command for a POSIX shell, to run from the same folder. A switch has None as its value."""
+    typed = (
+        (name, None if settings.values()[name] is True else text)
+        for name, texts in settings.texts().items()
+        for text in texts
+    )
+    words = [*program, f"./{settings.data}" if settings.data.startswith("-") else settings.data]
+    for name, value in (*extra, *typed):
+        words += [flag(name)] if value is None else [flag(name), value]
     # shlex leaves a leading = bare, and zsh would look the rest up as a command.
     quoted = map(shlex.quote, words)
     return " ".join(f"'{word}'" if word.startswith("=") else word for word in quoted)
 
 
-def _words(options: list[tuple[str, Any]]) -> Iterator[str]:
-    for name, value in options:
-        yield flag(name)
-        if value is not None:
-            yield value
-
-
 def python(result: Result, toolkit: str = "fairlearn") -> str:
-    """A script that prints the held-out gap and accuracy, by the toolkit's own metrics."""
-    from fairrr_plugins.core.metrics import METRICS
-    from fairrr_plugins.study.figures import RATES
-    from fairrr_plugins.study.models import estimator_options
-
+    """A script that fits both models through the toolkit's adapter, and prints their figures."""
     check_toolkit(toolkit)
     settings = result.settings
-    options = estimator_options(settings)
-    if settings.confidence:
-        options["confidence"] = settings.confidence
+    if settings.objects or result.model is None:
+        raise ValueError(
+            "A script can only repeat a run on one file with a named model; this one is of a "
+            "folder, or of a frame, an estimator or fit parameters in memory."
+        )
+    reason = without_preprocessor(result) if toolkit == "aif360" else ""
     return render(
-        f"{toolkit}.py.jinja",
+        f"{'fairlearn' if reason else toolkit}.py.jinja",
+        reason=reason,
         settings=settings,
-        loading=_loading(result),
-        reading=_reading(settings),
-        key=result.sample.key_column,
-        options=options,
-        rates=[RATES[labels].__name__ for labels in METRICS[settings.metric]],
+        splitting={k: v for k, v in settings.changed().items() if k not in _OF_THE_MODEL},
+        options=_options(result.model),
         secret_variable=SECRET_VARIABLE,
     )
 
 
-def _reading(settings: Settings) -> dict[str, Any]:
-    defaults = asdict(Settings().read)
-    return {name: value for name, value in asdict(settings.read).items() if value != defaults[name]}
+def without_preprocessor(result: Result) -> str:
+    """Why AIF360's pre-processor cannot repeat a run, if it cannot."""
+    if result.settings.confidence:
+        return "A certificate is for one fitted classifier, which a pre-processor does not give."
+    if STRATEGIES[result.settings.strategy].needs_features:
+        return "This strategy reads the table's own columns, which AIF360's data set cannot hold."
+    return ""
 
 
-def _loading(result: Result) -> dict[str, Any]:
-    # The user's own choice: the completed one lists label values in order of true frequency.
-    choice = {name: value for name, value in asdict(result.settings.choice).items() if value}
-    if (key := result.sample.key_column) and key not in choice.get("drop", ()):
-        choice["drop"] = (*choice.get("drop", ()), key)
-    plain = {name: list(v) if isinstance(v, tuple) else v for name, v in choice.items()}
-    return {**plain, **_reading(result.settings)}
+def _options(model: Any) -> dict[str, Any]:
+    """The run's own model's options, so that the script cannot leave one out."""
+    defaults, given = (each.get_params(deep=False) for each in (type(model)(), model))
+    kept = given.keys() - {"estimator", "callback", "privacy_random_state"}
+    return {name: given[name] for name in sorted(kept) if given[name] != defaults[name]}

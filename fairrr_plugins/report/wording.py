@@ -1,358 +1,324 @@
-"""The tables and sentences that the command line, the report and the app all show.
-
-Everything here is plain text, which may hold users' names: show it without markup.
-"""
+"""The sentences that the commands, the report and the app share. None names a flag."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from statistics import fmean, stdev
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
-from fairrr_plugins.study.results import (
-    Applied,
-    Check,
-    Curve,
-    Figure,
-    Figures,
-    FlipRate,
-    Result,
-    Spread,
-)
-from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.data.names import counted, listed
+from fairrr_plugins.options import STRATEGIES, StudyOptions
+from fairrr_plugins.report.blocks import Answer
+from fairrr_plugins.report.formats import Span, decimal, percent, points
 
 if TYPE_CHECKING:
     from fairrr_plugins.audit import AuditChange
+    from fairrr_plugins.audit.results import Score
+    from fairrr_plugins.study.results import Check, Exported, Figures, Result, Source
 
-_FIGURES = {
-    "disparity": "Gap",
-    "large_group_disparity": "Gap, large groups",
-    "ratio": "Ratio",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "f1": "F1",
-    "auc": "AUC",
-    "calibration_error": "Calibration error",
-    "selection_rate": "Selected",
+FOR_TRAINING = "It is for training only: measure any model against the original labels."
+
+RATES = {
+    "demographic_parity": "selection rate",
+    "equal_opportunity": "selection rate among those with a favourable label",
+    "predictive_equality": "selection rate among those with an unfavourable label",
+    "equalized_odds": "selection rate among those with each label",
 }
-_TINY_NOTE = "* Too few rows for a firm rate."
 
 
-@dataclass(frozen=True)
-class Grid:
-    """A table of text. Its first `text_columns` columns are names, and the rest are figures."""
-
-    title: str
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-    note: str = ""
-    text_columns: int = 1
+def stages(result: Result | Check) -> dict[str, Figures]:
+    """The sets of decisions that a result compares, by title. The last is the one judged."""
+    if result.kind == "check":
+        return {"Decisions": result.figures}
+    return {"Before": result.before, "After": result.after}
 
 
-def number(figure: Figure | float | None, intervals: bool = True) -> str:
-    """Write a figure to three decimals, with its interval unless it is exact."""
-    if figure is None:
-        return "–"
-    if not isinstance(figure, Figure):
-        return f"{figure:.3f}"
-    if not intervals or figure.low == figure.high:
-        return f"{figure.value:.3f}"
-    low, high = (f"{end:.3f}".removeprefix("0") for end in (figure.low, figure.high))
-    return f"{figure.value:.3f} ({low}–{high})"
+def final(result: Result | Check) -> Figures:
+    """The figures that the verdict is about."""
+    return list(stages(result).values())[-1]
 
 
-def target(settings: Settings) -> str:
+def rows_title(result: Result | Check) -> str:
+    """Which rows the figures count."""
+    return "All rows" if result.kind == "check" else result.measured_on.capitalize()
+
+
+def target(settings: StudyOptions) -> str:
     """Name the metric and what it is held to."""
     metric = settings.metric.replace("_", " ")
     if settings.min_ratio is not None:
         return f"{metric}, ratio ≥ {settings.min_ratio:g}"
     if settings.t is not None:
-        return f"{metric}, t = {settings.t:g}"
-    return f"{metric}, δ = {settings.target_delta:g}"
+        return f"{metric}, no target (flips set by the paper's t = {settings.t:g})"
+    return f"{metric}, gap ≤ {_allowed(settings)} (δ = {settings.target_delta:g})"
 
 
-def headline(result: Result) -> str:
-    """The whole result in a line."""
-    before, after = result.before, result.after
-    cost = f"{result.flip_share:.1%} of training labels flipped"
-    if result.settings.strategy == "weights":
-        cost = "rows weighted" + (f" and {cost}" if result.flipped else ", no label flipped")
-    return (
-        f"Gap {number(before.disparity, False)} → {number(after.disparity, False)}, "
-        f"accuracy {number(before.accuracy, False)} → {number(after.accuracy, False)}, {cost}."
+def _allowed(settings: StudyOptions) -> str:
+    size = f"{100 * (settings.target_delta or 0):g}"
+    return f"{size} point{'s' * (size != '1')}"
+
+
+def question(result: Result | Check) -> str:
+    """What was asked, with the outcome and the groups by name."""
+    source, rate = result.source, RATES[result.settings.metric]
+    if result.kind == "check":
+        verb, subject = "Do", f"the decisions in {listed([dict(result.arguments)['prediction']])}"
+    else:
+        outcome = f"{listed([source.label])} = {listed(source.favorable, joiner='or')}"
+        verb, subject = "Can", f"a model that predicts {outcome}"
+    groups = f"by {listed(source.sensitive)}"
+    if len(source.sensitive) > 1:
+        groups += " separately" if result.settings.combine == "separate" else " together"
+    if result.verdict.status == "no target":
+        return f"How does the {rate} differ {groups}, under {subject}?"
+    return f"{verb} {subject} keep each group's {rate}, {groups}, {_bound(result)}?"
+
+
+def _bound(result: Result | Check) -> str:
+    settings = result.settings
+    names = [each.reference for each in final(result).attributes if each.reference]
+    reference = f"that of {listed(names)}"
+    if len(final(result).attributes) > 1:
+        reference = f"that of its reference group ({listed(names)})"
+    if settings.min_ratio is not None:
+        return f"at least {settings.min_ratio:g} times {reference if names else 'the highest'}"
+    if not settings.target_delta:
+        return f"no lower than {reference}" if names else "equal to every other's"
+    if names:
+        return f"no more than {_allowed(settings)} below {reference}"
+    return f"within {_allowed(settings)} of every other's"
+
+
+def answer(result: Result | Check) -> Answer:
+    """The verdict, with its caveats and what it assumes."""
+    verdict = result.verdict
+    why = result.unchanged if result.kind == "run" else ""
+    lines = tuple(filter(None, (verdict.change, why, verdict.certainty, *verdict.caveats)))
+    return Answer(
+        verdict.headline,
+        verdict.tone,
+        lines,
+        _assuming(verdict.assumes),
     )
+
+
+def _assuming(sentences: tuple[str, ...]) -> str:
+    return " ".join(("Limits and assumptions:", *sentences))
+
+
+def key_figures(result: Result | Check) -> tuple[tuple[str, str], ...]:
+    """The figure that the target bounds and what it cost, each as a name and "before → after"."""
+    by_ratio = result.settings.min_ratio is not None
+    bounded = ("Ratio", "ratio", decimal) if by_ratio else ("Gap", "disparity", points)
+    chosen = (bounded, ("Selected", "selection_rate", percent), ("Accuracy", "accuracy", percent))
+    shown = stages(result).values()
+    pairs = [
+        (title, " → ".join(write(getattr(each, name), False) for each in shown))
+        for title, name, write in (*chosen, ("AUC", "auc", decimal))
+        if any(getattr(each, name) for each in shown)
+    ]
+    if result.kind == "run":
+        pairs.append(("Labels changed", percent(result.flip_share)))
+    return tuple((title, text.replace(" points →", " →")) for title, text in pairs)
+
+
+def headline(result: Result | Check) -> str:
+    """The key figures in a line."""
+    return "; ".join(f"{name} {text}" for name, text in key_figures(result))
+
+
+def flips_line(result: Result) -> str:
+    """Whose labels changed, from the highest share down; or why none did."""
+    cells = sorted((cell for cell in result.flips if cell.flipped), key=lambda cell: -cell.actual)
+    if not cells:
+        return result.unchanged or "No label changed: the rows are weighted instead."
+    parts = [f"{percent(cell.actual)} of {cell.label!r} in {cell.group}" for cell in cells[:3]]
+    more = f", and {len(cells) - 3} more" * (len(cells) > 3)
+    return f"{counted(result.flip_count, 'label')} changed: {', '.join(parts)}{more}."
+
+
+def summary(result: Any) -> str:
+    """Any result in a line, for its repr."""
+    match result.kind:
+        case "run" | "check":
+            return f"{answer(result).headline}. {headline(result)}"
+        case "facts":
+            size = f"{counted(len(result.groups), 'group')} in {counted(result.rows, 'row')}"
+            return f"{size}; gap {points(result.disparity)}; ratio {decimal(result.ratio)}"
+        case "curve":
+            return f"{len(result.estimated)} estimated and {len(result.measured)} measured points"
+        case "spread":
+            return counted(len(result.results), "seed")
+        case "comparison":
+            return f"{counted(len(result.rows), 'method')} on {counted(result.seeds, 'split')}"
+        case "applied":
+            return f"{result.flipped:,} of {counted(result.rows, 'label')} changed"
+    return audit_line(audits(result))
+
+
+def source_facts(source: Source) -> tuple[tuple[str, str], ...]:
+    """The table, and how its columns were read."""
+    files = f" in {counted(source.files, 'file')}" * (source.files > 1)
+    size = f"{source.name}: {counted(source.rows, 'row')}{files}"
+    return ("Data", size), ("Columns", source.description)
 
 
 def facts(result: Result | Check) -> tuple[tuple[str, str], ...]:
-    """What the figures hold for, as (name, text) pairs."""
-    settings, source = result.settings, result.source
-    common = (("Data", source.name), ("Columns", source.description))
-    if isinstance(result, Check):
-        metric = settings.metric.replace("_", " ")
-        return (*common, ("Metric", metric), ("Decisions", result.prediction))
+    """What the figures hold for, as (name, text) pairs. Each claim has its assumptions after it."""
+    settings = result.settings
+    claims = ((name, f"{claim} {assumed}") for name, claim, assumed in _claims(result))
+    if result.kind == "check":
+        aim = target(settings)
+        if result.verdict.status == "no target":
+            aim = f"{settings.metric.replace('_', ' ')}, no target"
+        decisions = ("Decisions", result.prediction)
+        return (*source_facts(result.source), ("Target", aim), decisions, *claims)
     sight = "sees the group" if result.sees_group else "does not see the group"
-    cut = (
-        "cut-off of its own predict"
-        if settings.threshold is None
-        else f"cut-off {settings.threshold:g}"
+    cut = "decides at its default cut-off"
+    if settings.threshold is not None:
+        cut = f"selects from a probability of {settings.threshold:g} up"
+    split = (
+        f"trained on {counted(result.train_rows, 'row')}; "
+        f"measured on {result.measured_on} ({result.test_rows:,}); seed {settings.seed}"
     )
-    split = f"{result.train_rows:,} rows to train, {result.test_rows:,} held out"
     return (
-        *common,
+        *source_facts(result.source),
         ("Target", target(settings) + _volume(settings)),
         ("Learner", f"{result.learner}; {sight}; {cut}"),
-        ("Split", f"{split}, seed {settings.seed}"),
-        ("Search", _search(result)),
-        *((("Certificate", _certificate(result)),) if result.certificate else ()),
+        ("Split", split),
+        ("Strategy", _strategy(result)),
+        *claims,
     )
 
 
-def _volume(settings: Settings) -> str:
+def _volume(settings: StudyOptions) -> str:
     if settings.selection_rate is None:
         return ""
-    if settings.selection_rate == "original":
+    if isinstance(settings.selection_rate, str):
         return ", keeping the selection rate"
-    return f", selecting {settings.selection_rate:.1%}"
+    return f", selecting {percent(settings.selection_rate)}"
 
 
-def _search(result: Result) -> str:
-    search = result.search
-    outcome = "converged" if search.converged else "DID NOT CONVERGE"
-    if result.settings.t is not None:
-        outcome = "no search"
+def _strategy(result: Result) -> str:
+    used, asked = result.strategy, result.settings.strategy
+    changed = f"{counted(result.flip_count, 'label')} changed ({percent(result.flip_share)})"
+    cost = "" if result.auc_cost is None else f", at a cost of {decimal(result.auc_cost)} in AUC"
     return (
-        f"{result.settings.strategy} strategy, {outcome}, {search.n_fits} "
-        f"fit{'s' * (search.n_fits != 1)}; gap while tuning "
-        f"{search.disparity_before:.3f} → {search.disparity_after:.3f}"
+        f"{used}{f', picked by {asked}' * (used != asked)}. {STRATEGIES[used].description} "
+        f"{changed}{' and the rows were weighted' * result.weighted}{cost}."
     )
 
 
-def _certificate(result: Result) -> str:
-    certificate = result.certificate
-    assert certificate is not None
-    claim = "gap is at most" if result.settings.min_ratio is None else "ratio is at least"
-    shown = (
-        f"with {certificate.confidence * 100:g}% confidence, this model's population {claim} "
-        f"{certificate.bound:.3f} ({certificate.rows:,} rows set aside)"
-    )
-    if certificate.certified:
-        return f"given: {shown}. It does not carry over to a refit or a relabelled table"
-    needed = certificate.rows_needed
-    return f"FAILED: {shown}" + (f". It needs about {needed:,} rows" if needed else "")
+def assumptions(result: Result | Check) -> tuple[tuple[str, str], ...]:
+    """What each claim of the result takes for granted, as (claim, sentences) pairs."""
+    pairs = [
+        ("Verdict", " ".join(result.verdict.assumes)),
+        *((name, assumed) for name, _, assumed in _claims(result)),
+        ("Audit", " ".join(result.audit.after.assumes) if result.audit else ""),
+    ]
+    return tuple(pair for pair in pairs if pair[1])
 
 
-def stages(result: Result | Check) -> dict[str, Figures]:
-    """The sets of decisions that a result compares, by title."""
-    if isinstance(result, Check):
-        return {"Decisions": result.figures}
-    return {"Before": result.before, "After": result.after}
-
-
-def figures_grid(result: Result | Check, intervals: bool = True) -> Grid:
-    """Every overall figure, beside that of a constant decision."""
-    shown = stages(result)
-    rows = tuple(
-        (
-            title,
-            *(number(getattr(figures, name), intervals) for figures in shown.values()),
-            number(getattr(result.constant, name), False),
+def _claims(result: Result | Check) -> Iterator[tuple[str, str, str]]:
+    """Yield a name, a claim and what it assumes, for each claim beside the verdict and audit."""
+    if result.kind == "run":
+        yield "Search", *_search(result)
+        if result.certificate:
+            yield "Certificate", *_certificate(result)
+    if result.settings.private:
+        yield (
+            "Privacy",
+            f"The labels are private at ε = {result.settings.label_epsilon:g}.",
+            "That covers each row's label, and not its features or group. It assumes that the "
+            "secret stays secret and serves one table and one label column, and that no other "
+            "column gives the label away. A person with several rows spends ε on each.",
         )
-        for name, title in _FIGURES.items()
-        if any(getattr(figures, name) for figures in shown.values())
+
+
+def _search(result: Result) -> tuple[str, str]:
+    search = result.search
+    outcome = "Converged in" if search.converged else "DID NOT CONVERGE in"
+    if result.settings.t is not None:
+        outcome = "No search, and"
+    return (
+        f"{outcome} {counted(search.n_fits, 'fit')}; the gap while tuning went from "
+        f"{points(search.disparity_before)} to {points(search.disparity_after)}.",
+        "To converge is to meet the target, within a small tolerance, on the rows that were "
+        "tuned on. It is no evidence for other rows, or for another learner.",
     )
-    who = "everyone" if result.constant.selection_rate.value else "no one"
-    note = f"Constant: {who} is selected." + " In brackets: 95% intervals." * intervals
-    if isinstance(result, Result) and result.flipped and result.after.calibration_error:
-        note += " Probabilities learnt from flipped labels are not calibrated."
-    title = "Decisions on all rows" if isinstance(result, Check) else "Predictions on held-out rows"
-    return Grid(title, ("", *shown, "Constant"), rows, note)
 
 
-def _names(figures: Figures) -> tuple[list[str], str]:
-    names = [group.name + " *" * group.tiny for group in figures.groups]
-    return names, _TINY_NOTE * any(group.tiny for group in figures.groups)
-
-
-def groups_grid(result: Result | Check, intervals: bool = True) -> Grid:
-    """Each group's size and selection rate, and who gained and who lost."""
-    if isinstance(result, Check):
-        names, note = _names(result.figures)
-        rows: tuple[tuple[str, ...], ...] = tuple(
-            (name, f"{g.rows:,}", *(number(f, intervals) for f in (g.label_rate, g.selection_rate)))
-            for name, g in zip(names, result.figures.groups, strict=True)
-        )
-        return Grid("Groups", ("Group", "Rows", "Favourable labels", "Selected"), rows, note)
-    names, note = _names(result.after)
-    rows = tuple(
-        (
-            name,
-            f"{new.rows:,}",
-            number(old.selection_rate, intervals),
-            number(new.selection_rate, intervals),
-            f"{change.gained:,}",
-            f"{change.lost:,}",
-        )
-        for name, old, new, change in zip(
-            names, result.before.groups, result.after.groups, result.changes, strict=True
-        )
+def _certificate(result: Result) -> tuple[str, str]:
+    given = result.certificate
+    assert given is not None
+    bound = f"gap is at most {points(given.bound)}"
+    if result.settings.min_ratio is not None:
+        bound = f"ratio is at least {decimal(given.bound)}"
+    needed = f" It needs about {counted(given.rows_needed, 'row')}." if given.rows_needed else ""
+    unit = "people" if result.settings.person else "rows, no two from one person,"
+    return (
+        f"{'Given' if given.certified else 'FAILED'}: with {given.confidence * 100:g}% confidence "
+        f"the {bound} in the population ({counted(given.rows, 'row')} set aside).{needed} "
+        f"{given.caveat}".strip(),
+        f"It assumes that the {unit} are a random sample of those whom the model will decide. "
+        "It covers this fitted model only: not a refit, a relabelled table or a second try.",
     )
-    columns = ("Group", "Rows", "Selected before", "Selected after", "Gained", "Lost")
-    note = f"Gained, lost: held-out rows whose decision turned favourable, unfavourable. {note}"
-    return Grid("Groups", columns, rows, note.strip())
 
 
-def errors_grid(result: Result | Check, intervals: bool = True) -> Grid:
-    """Each group's two error rates."""
-    shown = stages(result)
-    names, note = _names(list(shown.values())[-1])
-    errors = {"Missed": "false_negative_rate", "Wrongly selected": "false_positive_rate"}
-    rows = tuple(
-        (name, error, *(number(getattr(s.groups[index], rate), intervals) for s in shown.values()))
-        for error, rate in errors.items()
-        for index, name in enumerate(names)
+def written(exported: Exported) -> tuple[str, ...]:
+    """Say where the table and the design went."""
+    labels = counted(exported.flipped, "noisy label" if exported.private else "label")
+    table = (
+        f"Wrote the relabelled table to {exported.path}: {counted(exported.rows, 'row')}, "
+        f"{labels} changed{', with a weight column' * exported.weighted}. {FOR_TRAINING}"
     )
-    note = f"Missed: the false negative rate. Wrongly selected: the false positive rate. {note}"
-    return Grid("Errors by group", ("Group", "Error", *shown), rows, note.strip(), 2)
+    design = f"Wrote the design to {exported.design}."
+    return (*[table] * bool(exported.path), *[design] * bool(exported.design))
 
 
-def labels_grid(result: Result | Check, intervals: bool = True) -> Grid:
-    """The disparity in the labels, which is not the disparity in the predictions."""
-    name = "Gap in favourable labels"
-    if isinstance(result, Check):
-        note = "This describes the labels, not the decisions."
-        return Grid("Labels", ("", "Labels"), ((name, number(result.label_gap, intervals)),), note)
-    gaps = (number(gap, intervals) for gap in (result.label_gap_before, result.label_gap_after))
-    note = "δ bounds the gap in the predictions. The gap in the labels need not reach it."
-    return Grid("Training labels", ("", "Before", "After"), ((name, *gaps),), note)
+def audits(result: Any) -> AuditChange:
+    """The audit before and after, from any result of auditing. A lone audit is both."""
+    if result.kind == "audit":
+        return result.unchanged
+    return result.audit if result.kind == "table_audit" else result
 
 
-def flips_grid(result: Result) -> Grid:
-    """The flip rates for each group and label, as designed and as drawn."""
-    note = (
-        f"{len(result.flipped):,} of {result.train_rows:,} training labels flipped. "
-        "They are tuned for this learner: another may miss the target."
-    )
-    return _flip_rates(result.flips, note)
+def error_rate(score: Score) -> Span:
+    """An auditor's balanced error rate with its interval."""
+    return Span(score.ber, score.low, score.high)
 
 
-def applied_grid(applied: Applied) -> Grid:
-    """The flip rates in a later batch."""
-    return _flip_rates(applied.flips, f"{applied.flipped:,} of {applied.rows:,} labels flipped.")
-
-
-def _flip_rates(cells: tuple[FlipRate, ...], note: str) -> Grid:
-    weighted = any(cell.weight != 1 for cell in cells)
-    rows = tuple(
-        (
-            *(cell.group, cell.label, f"{cell.rows:,}", f"{cell.flipped:,}"),
-            *(f"{cell.designed:.1%}", f"{cell.actual:.1%}"),
-            *[f"{cell.weight:.3f}"] * weighted,
-        )
-        for cell in cells
-    )
-    columns = ("Group", "Label", "Rows", "Flipped", "Designed", "Actual", *["Weight"] * weighted)
-    return Grid("Flips", columns, rows, note, 2)
-
-
-def audit_grid(audit: AuditChange) -> Grid:
-    """The balanced error rates. Where nothing was repaired there is one column."""
-    repaired = audit.before is not audit.after
-    rows = tuple(
-        (title, number(old), *[number(new)] * repaired) for title, old, new in audit.table()
-    )
-    columns = ("Guessing", "BER before", "BER after") if repaired else ("Guessing", "BER")
-    return Grid("Audit", columns, rows, "BER: the balanced error rate. 0 is perfect, 0.5 chance.")
+def audit_line(audit: AuditChange) -> str:
+    """The audit's finding in a line."""
+    return audit.after.finding
 
 
 def audit_lines(audit: AuditChange) -> tuple[str, ...]:
-    """The audit's verdict and what it rests on, for the final decisions."""
-    final = audit.after
-    score = final.features
-    lines = [
+    """The audit's finding, what it rests on, and its limits, for the final decisions."""
+    found = audit.after
+    score, signal = found.features, found.signal
+    evidence = (
         f"The {score.auditor} auditor tells {score.pair[0]} from {score.pair[1]} by the features "
-        f"with a BER of {number(Figure(score.ber, score.low, score.high))}."
-    ]
-    if final.verdict and final.epsilon is not None:
-        lines.append(f"Against ε = {final.epsilon:.3f}: {final.verdict}. {final.meaning}")
-    signal = final.signal
+        f"with a balanced error rate of {decimal(error_rate(score))}."
+    )
+    if found.epsilon is not None:
+        evidence += f" The limit for a ratio of {found.min_ratio:g} is ε = {found.epsilon:.3f}."
     if signal and signal.ratio is not None:
-        ratio = Figure(signal.ratio, signal.ratio_low or 0.0, signal.ratio_high or 1.0)
-        source = "predictions" if final.predictions else "labels"
-        lines.append(f"The ratio of selection rates in the {source} is {number(ratio)}.")
-    if final.implied_ratio is not None:
-        lines[-1] += (
-            " With this BER, a classifier that cannot see the group could go as low as "
-            f"{final.implied_ratio:.3f}."
+        ratio = Span(signal.ratio, signal.ratio_low or 0.0, signal.ratio_high or 1.0)
+        source = "labels" if signal is found.labels else "decisions"
+        evidence += f" The ratio of the groups' rates in the {source} is {decimal(ratio)}."
+    if found.implied_ratio is not None:
+        evidence += (
+            " With this error rate, a model that cannot see the group could go as low as "
+            f"{decimal(found.implied_ratio)}."
         )
-    return tuple(line for line in (*lines, audit.explanation, *final.notes) if line)
+    lines = (found.meaning, evidence, audit.explanation, *found.notes, _assuming(found.assumes))
+    return tuple(filter(None, lines))
 
 
-def audit_section(audit: AuditChange | None) -> tuple[Grid | str, ...]:
-    """The audit's table, its sentences and any proxies, in reading order."""
-    if audit is None:
-        return ()
-    proxies = (proxies_grid(audit),) if audit.after.proxies else ()
-    return (audit_grid(audit), *audit_lines(audit), *proxies)
+def __getattr__(name: str) -> Any:
+    """Names that have moved, until the app and the comparison have followed."""
+    if name == "number":
+        return decimal
+    from fairrr_plugins.report import grids
 
-
-def auditors_grid(audit: AuditChange) -> Grid:
-    """Each auditor's best attempt at the group."""
-    rows = tuple(
-        (score.auditor, " / ".join(score.pair), number(Figure(score.ber, score.low, score.high)))
-        for score in audit.after.auditors
-    )
-    return Grid("Auditors", ("Auditor", "Groups told apart", "BER"), rows, text_columns=2)
-
-
-def proxies_grid(audit: AuditChange, limit: int = 10) -> Grid:
-    """The columns that give the group away, worst first."""
-    rows = tuple(
-        (proxy.column, number(proxy.importance), number(proxy.ber_alone), number(proxy.ber_without))
-        for proxy in audit.after.proxies[:limit]
-    )
-    note = "Without: the BER left when the column and those above it are removed."
-    return Grid("Proxies", ("Column", "Importance", "BER alone", "BER without"), rows, note)
-
-
-def spread_grid(spread: Spread) -> Grid:
-    """Means and standard deviations over the seeds."""
-    results = spread.results
-    rows = [
-        (
-            title,
-            _mean([getattr(result.before, name) for result in results]),
-            _mean([getattr(result.after, name) for result in results]),
-        )
-        for name, title in _FIGURES.items()
-        if getattr(results[0].after, name)
-    ]
-    rows.append(("Share flipped", "–", _mean([Figure(*[r.flip_share] * 3) for r in results])))
-    held = sum(result.verdict.status == "holds" for result in results)
-    note = "Mean ± standard deviation. Each seed has its own split and flips."
-    if results[0].verdict.status != "no target":
-        note += f" The target held on {held} of {len(results)}."
-    return Grid(f"Over {len(results)} seeds", ("", "Before", "After"), tuple(rows), note)
-
-
-def _mean(figures: list[Figure | None]) -> str:
-    values = [figure.value for figure in figures if figure]
-    return f"{fmean(values):.3f} ± {stdev(values):.3f}" if len(values) > 1 else "–"
-
-
-def curve_grid(curve: Curve, most: int = 9) -> Grid:
-    """The trade-off, with estimates marked as such and thinned to about `most`."""
-    *inner, last = curve.estimated
-    estimated = (*inner[:: len(inner) // most + 1], last)
-    rows = tuple(
-        (kind, number(p.delta), number(p.disparity), number(p.accuracy), f"{p.flip_share:.1%}")
-        for kind, points in (("estimate", estimated), ("measured", curve.measured))
-        for p in points
-    )
-    note = "Estimates come from one pilot fit, on training rows. Measured points are held out."
-    return Grid("Trade-off", ("", "δ", "Gap", "Accuracy", "Flipped"), rows, note)
-
-
-def evidence(result: Result | Check) -> tuple[Grid, ...]:
-    """The tables of a result, in reading order, the audit aside."""
-    grids = (figures_grid(result), groups_grid(result), errors_grid(result), labels_grid(result))
-    return (*grids, flips_grid(result)) if isinstance(result, Result) else grids
+    return getattr(grids, name)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import ndtri
 
 from fairrr_plugins.core.certificate import Certificate
 from fairrr_plugins.core.metrics import Target
@@ -11,7 +12,7 @@ from fairrr_plugins.options import SECRET_VARIABLE, spell
 from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study.counts import ALL, LABELLED, PARITY, Counts
 from fairrr_plugins.study.figures import against
-from fairrr_plugins.study.results import Figures, Measured
+from fairrr_plugins.study.results import CONFIDENCE, Figures, Measured
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.settings import Settings
 
@@ -22,19 +23,24 @@ SEEN = 0.05
 SHORT_SECRET = 16
 
 
+class Objection(str):
+    """A caveat so grave that the decisions meet no requirement, whatever their status."""
+
+
 def those(rows: Measured) -> str:
     """The measured rows, for a sentence."""
     return rows if rows == "all rows" else f"the {rows}"
 
 
 def of_decisions(
-    counts: Counts, figures: Figures, settings: Settings, target: Target | None, rows: Measured
+    counts: Counts, settings: Settings, target: Target | None, rows: Measured
 ) -> Iterator[str]:
     """Yield what the gap and the ratio of some decisions do not show."""
-    share = figures.selection_rate.value
-    if nearly_constant(counts, figures):
-        yield (
-            f"{percent(share)} of {those(rows)} get the favourable decision. "
+    if nearly_constant(counts, settings.metric):
+        rates = counts.rates(settings.metric)
+        among = "" if rates.mass.sum() == counts.total() else " that have an outcome"
+        yield Objection(
+            f"{percent(rates.overall)} of {those(rows)}{among} get the favourable decision. "
             "That is close to a constant decision, which meets any gap."
         )
     for unpooled in counts.unpooled:
@@ -52,10 +58,12 @@ def of_decisions(
         )
 
 
-def nearly_constant(counts: Counts, figures: Figures) -> bool:
-    """Whether almost everyone gets one decision."""
-    share = figures.selection_rate.value
-    return min(share, 1 - share) < NEAR_CONSTANT or counts.rates().nearly_constant
+def nearly_constant(counts: Counts, metric: str) -> bool:
+    """Whether almost everyone that the metric measures gets one decision."""
+    rates = counts.rates(metric)
+    if not rates.mass.any():
+        return False
+    return min(rates.overall, 1 - rates.overall) < NEAR_CONSTANT or rates.nearly_constant
 
 
 def _hidden(
@@ -77,18 +85,23 @@ def _hidden(
         wanted &= hidden[high] != hidden[low]
     bounds = target or Target(settings.metric)
     misses = np.where(wanted, bounds.excess(rates) / bounds.errors(rates), -np.inf).max(axis=0)
-    fate = "pooled or left out" if settings.choice.only else "pooled"
+    pooled = bool(np.isin(shown, names, invert=True).any())
+    fate = ("pooled or left out" if settings.choice.only else "pooled") if pooled else "left out"
     text = f"{listed(names[hidden].tolist())} {'were' if hidden.sum() > 1 else 'was'} {fate}"
     text += ", so the verdict does not cover each group."
-    if wanted.any():
-        upper, lower = int(high[misses.argmax()]), int(low[misses.argmax()])
-        gap, ratio = against(rates, upper, lower)
-        text += (
-            f" Alone, {unpooled.title(lower)} against {unpooled.title(upper)} has a ratio of "
-            f"{decimal(ratio)} and a gap of {points(gap)}"
-            f"{', which misses the target' * bool(target and misses.max() > 1e-9)}."
-        )
-    yield text
+    if not wanted.any():
+        yield text
+        return
+    upper, lower = int(high[misses.argmax()]), int(low[misses.argmax()])
+    gap, ratio = against(rates, upper, lower)
+    missed = target is not None and bool(misses.max() > 1e-9)
+    text += (
+        f" Alone, {unpooled.title(lower)} against {unpooled.title(upper)} has a ratio of "
+        f"{decimal(ratio)} and a gap of {points(gap)}{', which misses the target' * missed}."
+    )
+    # Leaving groups out is a choice of whom to measure; a pool claims to stand for its groups.
+    beyond_noise = misses.max() > -ndtri((1 - CONFIDENCE) / wanted.sum())
+    yield Objection(text) if missed and beyond_noise and pooled else text
 
 
 def _ungrouped(counts: Counts, rows: Measured) -> Iterator[str]:

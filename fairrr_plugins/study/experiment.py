@@ -168,7 +168,7 @@ def result_from_counts(
     tuned_constant = any(getattr(each, "kind", None) is NearConstantWarning for each in warnings)
     if not tuned_constant:
         warnings += tuple(caveats.no_better(new, constant))
-    elif not caveats.nearly_constant(after, new):
+    elif not caveats.nearly_constant(after, settings.metric):
         doubts = ("It is hardly better than a constant decision, which meets any gap.", *doubts)
     if not search.converged:
         doubts = ("The search did not reach the target.", *doubts)
@@ -242,7 +242,7 @@ def _result(
         design=model.design_,
         train_rows=len(rows.train),
         flips=_flips(model.flip_rates_, rows),
-        search=_search(model),
+        search=search_of(model),
         measured_on=rows.measured_on,
         figures=(before.figures, after.figures),
         gaps=label_gaps(rows.truth.take(rows.train), model.flipped_, model.sample_weight_),
@@ -284,7 +284,8 @@ def _flips(rates: pd.DataFrame, rows: Rows) -> tuple[FlipRate, ...]:
     )
 
 
-def _search(model: Any) -> Search:
+def search_of(model: Any) -> Search:
+    """How the tuning of a fitted FairRR went."""
     gaps = (model.disparity_before_, model.disparity_after_, model.tolerance_)
     history = getattr(model, "history_", pd.DataFrame(columns=list(Trial.__annotations__)))
     trials = tuple(Trial(*row) for row in history[list(Trial.__annotations__)].itertuples(False))

@@ -169,6 +169,9 @@ class Verdict:
         What changed for whom and at what cost, and how sure the figure is.
     caveats : tuple of str
         What the status would hide if it stood alone.
+    objections : tuple of str
+        The caveats that make `meets` false: a nearly constant decision, and a pooled group that
+        misses the target by more than noise.
     assumes : tuple of str
         What the verdict takes for granted, because the rows cannot show it.
     """
@@ -180,10 +183,11 @@ class Verdict:
     change: str = ""
     certainty: str = ""
     caveats: tuple[str, ...] = ()
+    objections: tuple[str, ...] = ()
     assumes: tuple[str, ...] = ()
 
     def meets(self, requirement: str) -> bool:
-        """Whether the status is at least as good as "holds" or "within-noise"."""
+        """Whether the status is "holds", or at least "within-noise", with no objection."""
         passing = {"holds": ("holds",), "within-noise": ("holds", "within noise")}
         if requirement not in passing:
             raise ValueError(
@@ -193,7 +197,7 @@ class Verdict:
             raise ValueError(
                 f"{spell('require')} needs a target: {spell('delta')} or {spell('min_ratio')}."
             )
-        return self.status in passing[requirement]
+        return self.status in passing[requirement] and not self.objections
 
 
 @dataclass(frozen=True)

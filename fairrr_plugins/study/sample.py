@@ -112,7 +112,7 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
     parts += [(source, measured.unlabelled)] if measured.unlabelled else []
     if settings.missing_rule == "error":
         for _, part in parts:
-            refuse_missing_groups(part, _missing_remedy())
+            refuse_missing_groups(part, missing_remedy())
     datasets, reference = (
         tuple(part for _, part in parts),
         dataset.find_reference(settings.reference),
@@ -253,7 +253,8 @@ def _people(column: pd.Series) -> Ints | None:
     return None if len(people) == len(codes) else codes
 
 
-def _missing_remedy() -> str:
+def missing_remedy() -> str:
+    """What can be done about rows with no group."""
     return (
         f"Set {spell('missing_group', 'ignore')} to train on them without flipping or measuring "
         f"them, or {spell('missing_group', 'group')} to make them a group of their own."

@@ -28,9 +28,11 @@ def auc(
     )
     units = min(_units(people, side) for side in (labels, ~labels))
     if 0 < area < 1:
-        # On the logit scale, since the area's noise is skewed near its ends.
-        margin = _margin(influence, people, units) / (area * (1 - area))
-        ends = expit(logit(area) + np.array([-margin, margin]))
+        # The noise is skewed near 0 and 1. Alone, the plain and the logit interval each cover
+        # too little on a hundred rows or people, at opposite ends.
+        margins = _margin(influence, people, units) * np.array([-1, 1])
+        both = np.r_[area + margins, expit(logit(area) + margins / (area * (1 - area)))]
+        ends = np.array([both.min(), both.max()])
     else:
         ends = np.array(rate_interval(area * units, units, CONFIDENCE))
     # Label noise shrinks the area's distance from ½ by this known factor.

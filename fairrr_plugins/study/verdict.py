@@ -48,9 +48,9 @@ def judge(
     target, where = target_of(settings, tuned=tuned), caveats.those(rows)
     figure = figures.ratio if by_ratio else figures.disparity
     status = _status(counts, figures, target, by_ratio)
-    found = [*caveats.of_decisions(counts, figures, settings, target, rows), *doubts]
+    found = [*caveats.of_decisions(counts, settings, target, rows), *doubts]
     if status == "holds" and figure and figure.high - figure.low > WIDE:
-        found += [] if _inside(figure, target, by_ratio) else ["So few rows leave it wide open."]
+        found += [] if _inside(figure, target, by_ratio) else ["So few rows leave much doubt."]
     certainty = _certainty(status, figures, target, by_ratio, where, tuned)
     headline, tone = _HEADLINES[status]
     if found and status in _WITH_CAVEAT:
@@ -65,7 +65,8 @@ def judge(
         tone=tone,
         change=change,
         certainty=certainty,
-        caveats=tuple(found),
+        caveats=tuple(map(str, found)),
+        objections=tuple(str(each) for each in found if isinstance(each, caveats.Objection)),
         assumes=tuple(caveats.assumptions(counts, settings, rows, tuned)),
     )
 

@@ -91,7 +91,7 @@ def test_a_design_saved_from_python_applies_with_its_scores(loans, tmp_path):
     arguments = (tmp_path / "design.json", batch, tmp_path)
     with pytest.raises(ValueError, match="--label"):
         apply(*arguments)
-    with pytest.raises(ValueError, match="--score"):
+    with pytest.raises(ValueError, match="needs score"):
         apply(*arguments, choice=Choice("outcome"))
     _, written = apply(*arguments, choice=Choice("outcome"), score="score")
     expected = design.apply(

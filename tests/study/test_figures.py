@@ -86,6 +86,26 @@ def test_intervals_cover_the_population_figure(whole, noise):
     assert min(covered.values()) >= 34, covered
 
 
+def repeated(people, seed, each=10):
+    """People with up to twice `each` rows, which share a label and nearly share a score."""
+    rng = np.random.default_rng(seed)
+    who = np.repeat(np.arange(people), rng.integers(1, 2 * each, people))
+    logits = 2 * rng.normal(size=people)[who] + rng.normal(0, 0.5, len(who))
+    labels, codes = rng.logistic(size=people)[who] < logits, rng.choice(3, people)[who]
+    truth, scores = Truth(labels, codes, NAMES, people=who), expit(1.5 * logits + 0.3)
+    return measure(truth, scores > 0.5, "equalized_odds", scores, True)
+
+
+@pytest.mark.slow
+def test_intervals_cover_94_in_100_when_people_repeat():
+    whole = repeated(200_000, 0, each=1)
+    true = {name: getattr(whole, name).value for name in OVERALL} | {"disparity": 0, "ratio": 1}
+    samples = [repeated(100, seed) for seed in range(1, 301)]
+    for name, value in true.items():
+        figures = [getattr(sample, name) for sample in samples]
+        assert np.mean([each.low <= value <= each.high for each in figures]) >= 0.94, name
+
+
 def test_a_tiny_group_is_kept_and_an_undefined_rate_is_none():
     codes = np.repeat([0, 1, 2], [800, 800, 1])
     y = np.arange(1601) % 2 == 1

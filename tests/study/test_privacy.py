@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ from scipy.special import expit
 from fairrr_plugins.estimator import privacy, problem
 from fairrr_plugins.report.html import write_report
 from fairrr_plugins.report.records import result_record
-from fairrr_plugins.study import Settings, run, tradeoff_curve
+from fairrr_plugins.study import Settings, run, split, tradeoff_curve
 from fairrr_plugins.study.applying import apply_saved
+from fairrr_plugins.study.caveats import privacy_notes
 from fairrr_plugins.study.exports import export, write_python
 
 SECRET = "a long and private phrase"
@@ -78,3 +80,25 @@ def test_without_a_secret_the_noise_is_not_the_seeds_and_the_user_is_told(settin
     assert (result.sample.labels != seeded.sample.labels).any()
     assert any("spends ε a second time" in note for note in result.notes)
     assert any("guesses it" in note for note in seeded.notes)
+
+
+def test_a_run_says_what_a_shared_secret_gives_away(settings):
+    notes = " ".join(privacy_notes(Settings.of(settings, label_epsilon=2.0)))
+    assert "one secret for each table and label column" in notes
+    assert "again after its label changed" in notes
+
+
+def test_with_no_secret_two_tables_do_not_share_their_noise(loans, settings):
+    private = Settings.of(settings, label_epsilon=1.0, privacy_random_state=None, key=None)
+    first, second = (split(private, data=loans(400, seed)) for seed in (1, 2))
+    assert ((first.y != first.given) != (second.y != second.given)).mean() > 0.25
+
+
+def test_a_pickled_result_holds_neither_the_secret_nor_a_true_label(loans, settings, tmp_path):
+    options = {"data": loans(500), "label_epsilon": 2.0, "privacy_random_state": SECRET}
+    result = run(settings, **options, audit=False, callback=lambda step: None)
+    stored = pickle.dumps(result)
+    assert SECRET.encode() not in stored and b"k0-499" not in stored
+    assert pickle.loads(stored).verdict == result.verdict
+    with pytest.raises(ValueError, match="pickled private run"):
+        pickle.loads(stored).write_table(tmp_path / "fair.csv")

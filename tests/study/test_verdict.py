@@ -94,6 +94,7 @@ def test_a_nearly_constant_decision_never_just_holds(rate):
     verdict = verdict_on(selecting(rate, rate), delta=0.05)
     assert (verdict.status, verdict.tone) == ("holds", "caution")
     assert "constant decision" in verdict.text
+    assert not verdict.meets("within-noise")
 
 
 def test_a_group_with_no_rate_is_named():

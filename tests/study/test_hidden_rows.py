@@ -1,0 +1,128 @@
+"""Rows, groups and people that a verdict must not lose sight of."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+
+from fairrr_plugins.study import check, describe, run, split, tradeoff_curve
+
+GATE = {"sensitive": "race", "selected": "approve", "min_ratio": 0.8, "audit": False}
+OUTCOME = {"label": "repaid", "favorable": "yes"}
+LOANS = {"label": "outcome", "favorable": "approved", "sensitive": "<script>", "drop": "id"}
+
+
+def approving(**rates):
+    """400 applicants of each race, approved at exactly these rates."""
+    place = np.tile(np.arange(400), len(rates))
+    approved = place < np.repeat(list(rates.values()), 400) * 400
+    return pd.DataFrame(
+        {
+            "race": np.repeat(list(rates), 400),
+            "decision": np.where(approved, "approve", "decline"),
+            "repaid": np.where(place % 4, "yes", "no"),
+        }
+    )
+
+
+@pytest.fixture
+def declined():
+    frame = approving(white=0.8, black=0.4)
+    return frame.assign(repaid=frame["repaid"].where(frame["decision"] == "approve"))
+
+
+@pytest.mark.parametrize("label", [OUTCOME, {}], ids=["label", "no label"])
+def test_the_declined_count_although_they_have_no_outcome(declined, label):
+    result = check(declined, "decision", **GATE, **label)
+    assert result.figures.ratio.value == pytest.approx(0.5)
+    assert result.verdict.status == "misses"
+    assert (result.figures.accuracy is None) == (result.label_gap is None) == (not label)
+
+
+def test_error_rates_of_the_approved_alone_pass_no_gate(declined):
+    verdict = check(declined, "decision", metric="equal_opportunity", **GATE, **OUTCOME).verdict
+    assert "320 of the 800 rows measured have no outcome" in verdict.text
+    assert not verdict.meets("within-noise")
+
+
+def test_error_rates_need_a_label(declined):
+    with pytest.raises(ValueError, match=r"equal_opportunity.* compares decisions with outcomes"):
+        check(declined, "decision", metric="equal_opportunity", **GATE)
+
+
+def test_the_label_itself_can_be_checked_as_decisions(declined):
+    options = {"label": "decision", "favorable": "approve", "sensitive": "race", "audit": False}
+    figures = check(declined, "decision", **options).figures
+    assert (figures.ratio.value, figures.accuracy) == (0.5, None)
+
+
+@pytest.mark.parametrize("pooling", [{"privileged": "white"}, {"merge_below": 500}])
+def test_a_pool_cannot_hide_a_group_that_misses(pooling):
+    frame = pd.concat([approving(white=0.7, black=0.45, asian=0.9), approving(white=0.7)])
+    verdict = check(frame, "decision", **GATE, **pooling, reference="white").verdict
+    assert (verdict.status, verdict.tone) == ("holds", "caution")
+    assert "'black' against 'white' has a ratio of 0.643" in verdict.text
+    assert not verdict.meets("within-noise")
+
+
+def test_groups_left_out_are_named_but_are_the_users_choice():
+    frame = approving(white=0.7, black=0.45, asian=0.7)
+    verdict = check(frame, "decision", **GATE, only=["white", "asian"]).verdict
+    assert "'black' was left out" in verdict.text and "0.643" in verdict.text
+    assert verdict.tone == "caution" and verdict.meets("holds")
+
+
+def test_rows_with_no_group_are_named_with_their_rate():
+    frame = approving(white=0.7, black=0.7, unknown=0.1).replace({"unknown": None})
+    verdict = check(frame, "decision", **GATE, missing_group="ignore").verdict
+    assert "400 rows in no measured group, of 1,200; 10.0% are selected" in verdict.text
+
+
+def test_a_run_decides_its_share_of_the_rows_with_no_outcome(loans):
+    frame = loans(2000)
+    hidden = (frame["<script>"] == "$two_$") & (frame["a[/b]"] < 0)
+    frame["outcome"] = frame["outcome"].mask(hidden)
+    result = run(frame, **LOANS, delta=0.03, audit=False)
+    rows = result.sample
+    assert (~rows.known).sum() == round(0.2 * hidden.sum())
+    rates = pd.Series(result.model.predict(rows.X_test)).groupby(rows.groups_test.to_numpy()).mean()
+    assert result.after.disparity.value == pytest.approx(np.ptp(rates))
+    assert result.verdict.status == "misses"
+    assert "with no outcome" in result.verdict.text
+    assert [group.unlabelled for group in describe(frame, **LOANS).groups] == [hidden.sum(), 0]
+    assert "no outcome" in tradeoff_curve(frame, **LOANS, deltas=[0.1]).warnings[-1]
+
+
+def test_a_model_that_selects_nobody_gets_no_bare_pass_or_certificate(loans):
+    nobody = DummyClassifier(strategy="constant", constant="refused")
+    result = run(loans(), **LOANS, model=nobody, delta=0.1, confidence=0.9, audit=False)
+    assert "constant decision" in result.verdict.text
+    assert not result.certificate.certified and not result.verdict.meets("within-noise")
+
+
+def test_a_persons_rows_stay_on_one_side_and_count_once(loans):
+    once = loans(500)
+    often = pd.concat([once] * 6, ignore_index=True)
+    rows = split(often, **LOANS, person="id")
+    assert not set(often["id"][rows.train]) & set(often["id"][rows.test])
+    assert len(rows.test) == 600
+    rule = {"threshold": 0, "audit": False, **LOANS}
+    single = check(once, "a[/b]", **rule).figures
+    repeated = check(often, "a[/b]", person="id", **rule).figures
+    for name in ("disparity", "ratio", "accuracy", "f1", "auc", "selection_rate"):
+        assert vars(getattr(repeated, name)) == pytest.approx(vars(getattr(single, name)), abs=1e-6)
+
+
+def test_a_run_by_person_is_as_unsure_as_its_people_are_few(loans):
+    often = pd.concat([loans(300)] * 5, ignore_index=True)
+    accuracy = run(often, **LOANS, person="id", delta=0.1, audit=False).after.accuracy
+    assert accuracy.high - accuracy.low > 0.18
+
+
+def test_long_keys_stay_apart_beside_an_empty_one(tmp_path, loans):
+    frame = loans(200).assign(id=pd.array(2**60 + np.arange(200), "Int64"))
+    frame.loc[7, ["id", "outcome"]] = None
+    frame.to_csv(tmp_path / "loans.csv", index=False)
+    frame.to_parquet(tmp_path / "loans.parquet")
+    for data in (frame, tmp_path / "loans.csv", tmp_path / "loans.parquet"):
+        assert list(map(int, split(data, **LOANS, key="id").keys)) == frame["id"].dropna().tolist()

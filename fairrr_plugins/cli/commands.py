@@ -1,146 +1,168 @@
 """The subcommands other than `run`. Each calls the study layer and prints what it returns."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from fairrr_plugins.cli import output
+from fairrr_plugins.cli.flags import COLUMNS, PRIVACY, READING, takes_settings
+from fairrr_plugins.cli.parameters import (
+    Author,
+    Json,
+    Mark,
+    NoAudit,
+    Report,
+    Require,
+    Scheduler,
+    Title,
+    gate,
+    is_folder,
+    option,
+    refuse,
+)
 from fairrr_plugins.data.catalogue.listing import CATALOGUE
 from fairrr_plugins.data.io.atomic import atomic_write, check_writable
-from fairrr_plugins.report import records, wording
-from fairrr_plugins.study.options import flag
+from fairrr_plugins.report import grids, records, wording
 from fairrr_plugins.study.settings import Settings
 
+_MEASURED = (*COLUMNS, *READING, *PRIVACY, "combine", "person", "key", "min_ratio", "seed")
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def is_folder(settings: Settings, **folder_options: Any) -> bool:
-    """Whether DATA is a folder, which goes to Dask. For anything else its options are refused."""
-    data = settings.data
-    if data and data not in CATALOGUE and Path(data).expanduser().is_dir():
-        return True
-    if given := [flag(name) for name, value in folder_options.items() if value]:
-        raise ValueError(f"{given[0]} needs a folder of Parquet files; got {data!r}.")
-    return False
-
-
-def datasets_command(as_json: bool) -> None:
-    entries = CATALOGUE.values()
-    if as_json:
-        listed = [asdict(entry) for entry in entries]
-        output.show_json({"format_version": records.FORMAT_VERSION, "datasets": listed})
-        return
-    rows = tuple(
-        (
-            entry.name,
-            entry.title,
-            f"{entry.choice.label} ({', '.join(entry.choice.favorable)})",
-            ", ".join(entry.choice.sensitive),
-            "yes" if entry.offline else "no",
-        )
-        for entry in entries
-    )
-    columns = ("Name", "What it holds", "Label (favourable)", "Groups", "Offline")
-    note = "The others are downloaded once, to your cache folder or FAIRRR_DATA_HOME."
-    output.show(wording.Grid("Data sets", columns, rows, note, len(columns)))
-
-
-def check_command(
+@takes_settings([*_MEASURED, "metric", "delta", "reference"])
+def check(
     settings: Settings,
-    prediction: str,
-    options: dict[str, Any],
-    *,
-    as_json: bool,
-    report: Path | None,
+    prediction: Annotated[str, option("--prediction", "Your decisions or scores.", "COL")],
+    selected: Annotated[
+        list[str] | None,
+        option("--selected", "A favourable decision, if not a label value. Repeatable.", "VALUE"),
+    ] = None,
+    threshold: Annotated[
+        float | None, option("--threshold", "The cut-off on scores. Default: 0.5.", "SCORE")
+    ] = None,
+    lower_is_favorable: Annotated[
+        bool, option("--lower-is-favorable", "Scores below the cut-off are favourable.")
+    ] = False,
+    as_json: Json = False,
+    report: Report = None,
+    title: Title = None,
+    author: Author = None,
+    require: Require = None,
+    no_audit: NoAudit = False,
 ) -> None:
-    from fairrr_plugins.study.checking import check
+    """Show the same evidence for decisions or scores that you already have."""
+    from fairrr_plugins.study import checking
+    from fairrr_plugins.study.cache import Cache
+    from fairrr_plugins.study.exports import check_exports
 
-    if report:
-        check_writable(report, inputs=[settings.data])
+    aimless = settings.delta is None and settings.min_ratio is None
+    refuse("needs a target: --delta or --min-ratio", require=require and aimless)
+    refuse("cannot go without --report", title=title and not report, author=author and not report)
     with output.progress() as callback:
-        result = check(settings, prediction, callback=callback, **options)
-    if as_json:
-        output.show_json(records.check_record(result))
-    else:
-        output.show_facts(wording.facts(result))
-        output.show(*wording.evidence(result), *wording.audit_section(result.audit), "")
-        output.show_verdict(result.verdict)
-    output.tell_cautions(result.notes, result.warnings)
-    if report:
-        from fairrr_plugins.report.html import write_report
-
-        write_report(result, report)
-        output.tell(f"Wrote the report to {report}.")
+        shared: dict[str, Any] = {"cache": Cache(), "callback": callback}
+        check_exports(settings, others=[report], cache=shared["cache"])
+        rule: dict[str, Any] = {"threshold": threshold, "lower_is_favorable": lower_is_favorable}
+        result = checking.check(
+            settings, prediction, selected=selected or (), audit=not no_audit, **rule, **shared
+        )
+    with output.files_first(lambda: output.present(result, as_json)) as told:
+        if report:
+            result.write_report(report, title=title, author=author)
+            told.append(f"Wrote the report to {report}.")
+    gate(result.verdict, require)
 
 
-def audit_command(settings: Settings, auditors: list[str], *, proxies: bool, as_json: bool) -> None:
+@takes_settings(_MEASURED)
+def audit(
+    settings: Settings,
+    auditor: Annotated[
+        list[str] | None,
+        option("--auditor", "linear, boosted or package.module:factory. Repeatable.", "NAME"),
+    ] = None,
+    no_proxies: Annotated[bool, option("--no-proxies", "Do not rank the columns.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure how well the other columns predict the group, and which ones give it away."""
+    from types import SimpleNamespace
+
     from fairrr_plugins.study.auditing import audit_table
     from fairrr_plugins.study.models import make_learner
     from fairrr_plugins.study.sample import load_sample
-    from fairrr_plugins.study.verdict import privacy_notes
     from fairrr_plugins.study.watch import learner_errors
 
     with output.progress() as callback:
-        chosen = {name: make_learner(name) if ":" in name else name for name in auditors}
-        sample = load_sample(settings)
+        chosen = {name: make_learner(name) if ":" in name else name for name in auditor or ()}
+        rows = load_sample(settings)
         options: dict[str, Any] = {"auditors": chosen} if chosen else {}
-        with learner_errors(", ".join(auditors) or "the default auditors"):
-            audit = audit_table(sample, settings, proxies=proxies, callback=callback, **options)
-    source = sample.source(learner=False)
-    if as_json:
-        output.show_json(records.audit_record(settings, source, audit))
-    else:
-        output.show_facts((("Data", source.name), ("Columns", source.description)))
-        output.show(wording.auditors_grid(audit), *wording.audit_section(audit))
-    output.tell_cautions((*sample.dataset.notes, *privacy_notes(settings)), ())
+        with learner_errors(", ".join(chosen) or "the default auditors"):
+            found = audit_table(
+                rows, settings, proxies=not no_proxies, callback=callback, **options
+            )
+    origin = {"settings": settings, "source": rows.source(learner=False), "notes": rows.notes}
+    output.present(SimpleNamespace(kind="table_audit", audit=found, **origin), as_json)
 
 
-def compare_command(
+@takes_settings()
+def compare(
     settings: Settings,
-    methods: list[str] | None,
-    *,
-    extra: Path | None,
-    seeds: int,
-    plot: Path | None,
-    as_json: bool,
+    method: Annotated[
+        list[str] | None, option("--method", "A method's name, or all. Repeatable.", "NAME")
+    ] = None,
+    extra: Annotated[
+        Path | None, option("--extra", "A second real table to draw rows from.", "TABLE")
+    ] = None,
+    seeds: Annotated[int, option("--seeds", "How many splits. Default: 5.", "N", min=1)] = 5,
+    plot: Annotated[
+        Path | None, option("--plot", "Draw accuracy against the gap.", "FILE.png")
+    ] = None,
+    as_json: Json = False,
 ) -> None:
-    from fairrr_plugins.study.comparison import compare
+    """Run FairRR beside other methods, on the same splits."""
+    from fairrr_plugins.study import comparison
 
+    inputs = [settings.data, extra, settings.test]
     if plot:
-        check_writable(plot, inputs=[settings.data, extra])
+        check_writable(plot, inputs=inputs)
         if plot.suffix.lower() not in _PLOT_SUFFIXES:
             raise ValueError(f"--plot must end in {', '.join(_PLOT_SUFFIXES)}; got {plot}.")
     with output.progress() as callback:
-        comparison = compare(settings, methods, extra=extra, seeds=seeds, callback=callback)
-    if as_json:
-        head = {"format_version": records.FORMAT_VERSION}
-        output.show_json(
-            {**head, **comparison.to_dict(), "settings": records.settings_record(settings)}
+        result = comparison.compare(settings, method, extra=extra, seeds=seeds, callback=callback)
+    with output.files_first(
+        lambda: (
+            output.show_json(result.to_dict()) if as_json else output.show(result.grid()),
+            [output.tell(n) for n in result.notes],
         )
-    else:
-        output.show(comparison.grid())
-    output.tell_cautions(comparison.notes, comparison.warnings)
-    if all(row.failed for row in comparison.rows):
-        raise ValueError(f"The learner ({settings.model}) failed: {comparison.rows[0].note}")
-    if plot:
-        with atomic_write(plot, inputs=[settings.data, extra]) as scratch:
-            comparison.plot().savefig(scratch, format=plot.suffix[1:].lower())
-        output.tell(f"Wrote the plot to {plot}.")
+    ) as told:
+        if all(row.failed for row in result.rows):
+            raise ValueError(f"The learner ({settings.model}) failed: {result.rows[0].note}")
+        if plot:
+            with atomic_write(plot, inputs=inputs) as scratch:
+                result.plot().savefig(scratch, format=plot.suffix[1:].lower())
+            told.append(f"Wrote the plot to {plot}.")
 
 
-def apply_command(
-    design: Path,
+@takes_settings([*READING, "label", "sensitive", "key", "privacy_random_state"])
+def apply(
+    design: Annotated[Path, typer.Argument(metavar="DESIGN", help="A file from --save-design.")],
     settings: Settings,
-    out: Path,
-    *,
-    score: str | None,
-    mark: bool,
-    scheduler: str | None,
-    as_json: bool,
+    out: Annotated[Path, option("--out", "Where to write the relabelled table.", "TABLE")],
+    score: Annotated[
+        str | None, option("--score", "The scores that ranked and boundary designs need.", "COL")
+    ] = None,
+    mark: Mark = False,
+    as_json: Json = False,
+    scheduler: Scheduler = None,
 ) -> None:
+    """Relabel a later batch with a saved design."""
     folder = is_folder(settings, scheduler=scheduler)
     with output.progress() as callback:
-        options: dict[str, Any] = {"score": score, "mark": mark, "callback": callback}
+        options: dict[str, Any] = {
+            "score": score,
+            "mark": mark,
+            "callback": callback,
+            "warn": output.warn,
+        }
         if folder:
             from fairrr_plugins.dask.writing import apply_to_folder
 
@@ -149,9 +171,14 @@ def apply_command(
             from fairrr_plugins.study.applying import apply_saved
 
             applied = apply_saved(design, settings, out, **options)
+    output.present(applied, as_json)
+    kind = "folder" if folder else "table"
+    output.tell(f"Wrote the relabelled {kind} to {out}. {wording.FOR_TRAINING}")
+
+
+def datasets(as_json: Json = False) -> None:
+    """List the data sets that have a name."""
     if as_json:
-        output.show_json({"format_version": records.FORMAT_VERSION, **asdict(applied)})
+        output.show_json(records.catalogue_record(CATALOGUE.values()))
     else:
-        output.show(wording.applied_grid(applied))
-    output.tell_cautions(applied.notes, applied.warnings)
-    output.tell_written("folder" if folder else "table", out)
+        output.show(grids.catalogue_grid(CATALOGUE.values()))

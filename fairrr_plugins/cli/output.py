@@ -6,12 +6,10 @@ Everything is printed as text: a name in a user's table is never markup or a ter
 from __future__ import annotations
 
 import json
-import re
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -19,25 +17,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fairrr_plugins.report.wording import Grid
+from fairrr_plugins.report import outline, records
+from fairrr_plugins.report.blocks import Answer, Block, Code, Grid, Terms
+from fairrr_plugins.report.formats import points, visible
 
 if TYPE_CHECKING:
     from fairrr_plugins.core.notices import Progress
-    from fairrr_plugins.study.results import Verdict
     from fairrr_plugins.study.watch import Callback
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_STATUS = {
-    "holds": "green",
-    "within noise": "yellow",
-    "too few rows": "yellow",
-    "misses": "red",
-    "no target": "none",
-}
+_TONES = {"good": "green", "expected": "cyan", "caution": "yellow", "bad": "red", "neutral": ""}
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text(_CONTROL.sub(lambda found: repr(found[0])[1:-1], text), style)
+    return Text(visible(text), style)
 
 
 def _console(stream: Any) -> Console:
@@ -45,17 +37,43 @@ def _console(stream: Any) -> Console:
     return Console(file=stream, width=None if stream.isatty() else 120)
 
 
-def show(*items: Grid | str) -> None:
+def present(result: Any, as_json: bool, **extras: Any) -> None:
+    """Print a result, and as messages what was assumed and what should not be overlooked."""
+    if as_json:
+        show_json(records.record(result, **extras))
+    else:
+        show(*outline.whole(result, **extras))
+    warned = (result, *extras.values(), getattr(result, "exported", None))
+    for note in result.notes:
+        tell(f"Note: {note}")
+    warn(*dict.fromkeys(text for each in warned for text in getattr(each, "warnings", ())))
+
+
+def show(*blocks: Block) -> None:
     """Print tables and sentences as results."""
     console = _console(sys.stdout)
-    for item in items:
-        if isinstance(item, str):
-            console.print(_text(item), soft_wrap=not console.is_terminal)
-            continue
-        console.print(Text("\n") + _text(item.title, "bold"))
-        console.print(_table(item))
-        if item.note:
-            console.print(_text(item.note, "dim"), soft_wrap=not console.is_terminal)
+
+    def say(text: str, style: str = "") -> None:
+        if text:
+            console.print(_text(text, style), soft_wrap=not console.is_terminal)
+
+    for block in blocks:
+        if isinstance(block, Grid | Terms | Code) and block.title:
+            say(f"\n{block.title}", "bold")
+        match block:
+            case Grid():
+                console.print(_table(block))
+                say(block.note, "dim")
+            case Terms():
+                _show_terms(console, block)
+            case Code():
+                console.print(_text(block.code), soft_wrap=True)  # On one line, to be pasted.
+            case Answer():
+                say(f"\n{block.headline}", f"bold {_TONES[block.tone]}")
+                say("\n".join(block.lines))
+                say(block.fine_print, "dim")
+            case _:
+                say(block)
 
 
 def _table(grid: Grid) -> Table:
@@ -69,28 +87,14 @@ def _table(grid: Grid) -> Table:
     return table
 
 
-def show_facts(facts: Iterable[tuple[str, str]]) -> None:
-    """Print names with their texts."""
-    console, pairs = _console(sys.stdout), list(facts)
-    indent = max(len(name) for name, _ in pairs) + 2
-    for name, text in pairs:
+def _show_terms(console: Console, terms: Terms) -> None:
+    indent = max(len(name) for name, _ in terms.pairs) + 2
+    for name, text in terms.pairs:
         lines = [text]
         if console.is_terminal:
             lines = textwrap.wrap(text, max(console.width - indent, 20))
         body = ("\n" + " " * indent).join(lines)
         console.print(Text.assemble((name.ljust(indent), "bold"), _text(body)), soft_wrap=True)
-
-
-def show_verdict(verdict: Verdict) -> None:
-    """Print whether the target held."""
-    console = _console(sys.stdout)
-    style = f"bold {_STATUS[verdict.status]}".removesuffix(" none")
-    console.print(_text(verdict.text, style), soft_wrap=not console.is_terminal)
-
-
-def show_command(command: str) -> None:
-    """Print a command on one line, so that it can be pasted."""
-    _console(sys.stdout).print(_text(command), soft_wrap=True)
 
 
 def show_json(record: Any) -> None:
@@ -105,10 +109,8 @@ def tell(message: str, style: str = "") -> None:
     console.print(_text(message, style), soft_wrap=not console.is_terminal)
 
 
-def tell_cautions(notes: Iterable[str], warnings: Iterable[str]) -> None:
-    """Print what was assumed, then what should not be overlooked."""
-    for note in notes:
-        tell(f"Note: {note}")
+def warn(*warnings: str) -> None:
+    """Print what should not be overlooked."""
     for warning in warnings:
         tell(f"Warning: {warning}", "yellow")
 
@@ -132,14 +134,6 @@ def files_first(show: Callable[[], None]) -> Iterator[list[str]]:
             tell(message)
 
 
-def tell_written(kind: str, path: Path) -> None:
-    """Say where relabelled rows went, and what they are for."""
-    tell(
-        f"Wrote the relabelled {kind} to {path}. "
-        "It is for training only: measure any model against the original labels."
-    )
-
-
 @contextmanager
 def progress() -> Iterator[Callback]:
     """Yield a callback that shows progress: a spinner on a terminal, else a line for each stage.
@@ -151,7 +145,7 @@ def progress() -> Iterator[Callback]:
 
     def report(step: Progress) -> bool:
         if console.is_terminal:
-            gap = "" if step.disparity is None else f", gap {step.disparity:.3f}"
+            gap = "" if step.disparity is None else f", gap {points(step.disparity)}"
             status.update(_text(f"{step.stage}{f' (fit {step.n_fits}{gap})' * bool(step.n_fits)}"))
         elif (stage := step.stage.partition(":")[0]) not in seen:
             seen.add(stage)

@@ -1,153 +1,187 @@
-"""`fairrr run`: one study, with whatever was asked for beside it."""
+"""`fairrr run`: one study of a file or a folder, with whatever was asked for beside it."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from fairrr_plugins.cli import output
-from fairrr_plugins.cli.commands import is_folder
-from fairrr_plugins.data.io.atomic import check_writable
-from fairrr_plugins.data.io.writing import check_destination
-from fairrr_plugins.report import records, reproduce, wording
-from fairrr_plugins.study import exports
-from fairrr_plugins.study.auditing import add_audit
-from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.curve import tradeoff_curve
-from fairrr_plugins.study.experiment import run, spread
-from fairrr_plugins.study.options import NOT_MET, flag
-from fairrr_plugins.study.results import Curve, Result, Spread
+from fairrr_plugins.cli.flags import takes_settings
+from fairrr_plugins.cli.parameters import (
+    Author,
+    Json,
+    Mark,
+    NoAudit,
+    Report,
+    Require,
+    Scheduler,
+    Title,
+    gate,
+    is_folder,
+    option,
+    refuse,
+)
+from fairrr_plugins.cli.process import NOT_CONVERGED
+from fairrr_plugins.report import reproduce, wording
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.tables import load_table
-from fairrr_plugins.study.watch import Callback
+
+if TYPE_CHECKING:
+    from fairrr_plugins.study.results import Result
+
+_Extras = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Request:
-    """The options of `fairrr run` that do not change its figures."""
+class _Files:
+    """What to write."""
 
-    as_json: bool
     out: Path | None
     mark: bool
-    report: Path | None
     save_design: Path | None
+    report: Path | None
+    title: str | None
+    author: str | None
     python: Path | None
     toolkit: str
+
+
+@dataclass(frozen=True)
+class _Beside:
+    """What to run beside the study, which only a file allows."""
+
     seeds: int | None
     curve: bool
-    measure: tuple[float, ...]
+    measure: list[float]
+    compare: bool
     proxies: bool
-    audit: bool
-    scheduler: str | None
-    sample_rows: int | None
 
 
-def run_command(settings: Settings, request: Request) -> int:
-    """Run the study, print it and write the files. Return the exit code."""
-    if is_folder(settings, scheduler=request.scheduler, sample_rows=request.sample_rows):
-        return _run_folder(settings, request)
-    cache = Cache()
-    with output.progress() as callback:
-        _refuse_early(settings, request, cache)
-        result = run(settings, audit=False, cache=cache, callback=callback)
-        if request.audit:
-            result = add_audit(result, proxies=request.proxies, cache=cache, callback=callback)
-        curve = _curve(settings, request, cache, callback)
-        seeds = None
-        if request.seeds:
-            seeds = spread(settings, request.seeds, cache=cache, callback=callback)
-    asked = curve if request.curve or request.measure else None
-    with (
-        output.files_first(lambda: _show(result, asked, seeds, request.as_json)) as told,
-        output.progress() as callback,
-    ):
-        converged = _write(result, curve, seeds, request, callback, told)
-    return 0 if result.succeeded and converged else NOT_MET
-
-
-def _run_folder(settings: Settings, request: Request) -> int:
-    names = ("report", "python", "seeds", "curve", "measure", "proxies")
-    if given := [flag(name) for name in names if getattr(request, name)]:
-        raise ValueError(f"{' and '.join(given)} cannot be used on a folder; name one file.")
-    from fairrr_plugins.cli.distributed import run_folder
-
-    return run_folder(
-        settings,
-        out=request.out,
-        save_design=request.save_design,
-        as_json=request.as_json,
-        scheduler=request.scheduler,
-        mark=request.mark,
-        sample_rows=request.sample_rows,
-    )
-
-
-def _refuse_early(settings: Settings, request: Request, cache: Cache) -> None:
-    """Refuse now what would otherwise fail after the fits."""
-    if request.mark and not request.out:
-        raise ValueError("--mark adds a column to the relabelled table, so it needs --out.")
-    if request.proxies and not request.audit:
-        raise ValueError("--proxies is part of the audit, so it cannot go with --no-audit.")
-    reproduce.check_toolkit(request.toolkit)
-    table = load_table(settings, cache)
-    paths = [p for p in (request.out, request.report, request.save_design, request.python) if p]
-    inputs = exports.inputs_of(settings, table)
-    targets = [check_writable(path, inputs=inputs) for path in paths]
-    if repeated := {str(target) for target in targets if targets.count(target) > 1}:
-        raise ValueError(f"Two outputs have the same path: {repeated.pop()}.")
-    if request.out:
-        check_destination(table, request.out)
-
-
-def _curve(settings: Settings, request: Request, cache: Cache, callback: Callback) -> Curve | None:
-    asked = request.curve or request.measure
-    if not asked and not request.report:
-        return None
-    try:
-        return tradeoff_curve(settings, measure=request.measure, cache=cache, callback=callback)
-    except ValueError as error:
-        if asked:
-            raise
-        output.tell(f"Note: The report has no trade-off curve. {error}")
-        return None
-
-
-def _show(result: Result, curve: Curve | None, seeds: Spread | None, as_json: bool) -> None:
-    if as_json:
-        record: dict[str, Any] = records.result_record(result)
-        record["curve"] = curve and records.curve_record(curve)
-        record["spread"] = seeds and records.spread_record(seeds)
-        output.show_json({**record, "command": reproduce.command(result)})
+@takes_settings()
+def run(
+    settings: Settings,
+    as_json: Json = False,
+    out: Annotated[Path | None, option("--out", "Write the relabelled table.", "TABLE")] = None,
+    mark: Mark = False,
+    report: Report = None,
+    title: Title = None,
+    author: Author = None,
+    require: Require = None,
+    save_design: Annotated[
+        Path | None, option("--save-design", "Save the design for `fairrr apply`.", "FILE.json")
+    ] = None,
+    python: Annotated[
+        Path | None, option("--python", "Write a script that reproduces the result.", "FILE.py")
+    ] = None,
+    toolkit: Annotated[
+        str, option("--toolkit", "That script's toolkit: fairlearn (default) or aif360.", "NAME")
+    ] = "fairlearn",
+    seeds: Annotated[
+        int | None, option("--seeds", "Also show the spread over N seeds.", "N", min=2)
+    ] = None,
+    curve: Annotated[bool, option("--curve", "Also estimate what each δ costs.")] = False,
+    measure: Annotated[
+        list[float] | None, option("--measure", "Measure the curve at this δ. Repeatable.", "D")
+    ] = None,
+    compare: Annotated[
+        bool, option("--compare", "Also run the quick methods of `fairrr compare`.")
+    ] = False,
+    proxies: Annotated[
+        bool, option("--proxies", "Rank the columns that give the group away.")
+    ] = False,
+    no_audit: NoAudit = False,
+    scheduler: Scheduler = None,
+    sample_rows: Annotated[
+        int | None,
+        option("--sample-rows", "A folder's rows to tune on. Default: 1 to 4 million.", "N", min=1),
+    ] = None,
+) -> None:
+    """Fit a learner with and without FairRR, and show both on held-out rows."""
+    refuse("adds a column to the relabelled table, so it needs --out", mark=mark and not out)
+    refuse("is part of the audit, so it cannot go with --no-audit", proxies=proxies and no_audit)
+    refuse("cannot go without --report", title=title and not report, author=author and not report)
+    refuse("needs a target, and --t sets none", require=require and settings.t is not None)
+    reproduce.check_toolkit(toolkit)
+    files = _Files(out, mark, save_design, report, title, author, python, toolkit)
+    beside = _Beside(seeds, curve, measure or [], compare, proxies)
+    if is_folder(settings, scheduler=scheduler, sample_rows=sample_rows):
+        refuse("cannot be used on a folder; name one file", python=python, **vars(beside))
+        result, extras = _on_folder(settings, files, scheduler, sample_rows), _Extras()
     else:
-        output.show_facts(wording.facts(result))
-        output.show(*wording.evidence(result), *wording.audit_section(result.audit))
-        output.show(*([wording.curve_grid(curve)] if curve else []))
-        output.show(*([wording.spread_grid(seeds)] if seeds else []))
-        output.show("", "To repeat it:")
-        output.show_command(reproduce.command(result))
-        output.show("", wording.headline(result))
-        output.show_verdict(result.verdict)
-    output.tell_cautions(result.notes, (*result.warnings, *(curve.warnings if curve else ())))
+        result, extras = _on_file(settings, files, beside, audit=not no_audit)
+    # A curve that only the report asked for is not printed.
+    shown = {name: each for name, each in extras.items() if name != "curve" or curve or measure}
+    with output.files_first(lambda: output.present(result, as_json, **shown)) as told:
+        if (out or save_design) and not result.exported:
+            result = _export(result, files)
+        told += wording.written(result.exported) if result.exported else ()
+        if python:
+            told.append(f"Wrote the script to {result.write_python(python, toolkit)}.")
+        if report:
+            result.write_report(report, title=title, author=author, **extras)
+            told.append(f"Wrote the report to {report}.")
+    gate(result.verdict, require)
+    if not result.succeeded or (result.exported and not result.exported.converged):
+        raise typer.Exit(NOT_CONVERGED)
 
 
-def _write(
-    result: Result,
-    curve: Curve | None,
-    seeds: Spread | None,
-    request: Request,
-    callback: Callback,
-    told: list[str],
-) -> bool:
-    """Write the files, and return whether the fit behind the table and the design converged."""
-    if request.report:
-        from fairrr_plugins.report.html import write_report
+def _on_folder(
+    settings: Settings, files: _Files, scheduler: str | None, sample_rows: int | None
+) -> "Result":
+    """Run and export in one go, while the cluster is up."""
+    from fairrr_plugins.dask.running import run_on_folder
 
-        write_report(result, request.report, curve=curve, spread=seeds)
-        told.append(f"Wrote the report to {request.report}.")
-    if request.python:
-        exports.write_python(result, request.python, request.toolkit)
-        told.append(f"Wrote the script to {request.python}.")
-    if not request.out and not request.save_design:
-        return True
-    whole = exports.refit(result, callback)
-    told += whole.write(table=request.out, design=request.save_design, mark=request.mark)
-    return whole.converged
+    with output.progress() as callback:
+        return run_on_folder(
+            settings,
+            out=files.out,
+            save_design=files.save_design,
+            others=[files.report],
+            mark=files.mark,
+            sample_rows=sample_rows,
+            scheduler=scheduler,
+            callback=callback,
+            warn=output.warn,
+        )
+
+
+def _on_file(
+    settings: Settings, files: _Files, beside: _Beside, audit: bool
+) -> tuple["Result", _Extras]:
+    from fairrr_plugins import study
+    from fairrr_plugins.study.auditing import add_audit
+    from fairrr_plugins.study.cache import Cache
+    from fairrr_plugins.study.experiment import spread
+    from fairrr_plugins.study.exports import check_exports
+
+    cache, extras = Cache(), _Extras()
+    with output.progress() as callback:
+        shared: dict[str, Any] = {"cache": cache, "callback": callback}
+        paths: dict[str, Any] = {"table": files.out, "design": files.save_design}
+        output.warn(
+            *check_exports(settings, **paths, others=[files.report, files.python], cache=cache)
+        )
+        result = study.run(settings, audit=False, **shared)
+        if audit:
+            result = add_audit(result, proxies=beside.proxies or bool(files.report), **shared)
+        if beside.curve or beside.measure:
+            extras["curve"] = study.tradeoff_curve(settings, measure=beside.measure, **shared)
+        elif files.report:
+            try:
+                extras["curve"] = study.tradeoff_curve(settings, **shared)
+            except ValueError as error:
+                output.tell(f"Note: The report has no trade-off curve. {error}")
+        if beside.seeds:
+            extras["spread"] = spread(settings, beside.seeds, **shared)
+        if beside.compare:
+            extras["comparison"] = study.compare(settings, seeds=beside.seeds or 1, **shared)
+    return result, extras
+
+
+def _export(result: "Result", files: _Files) -> "Result":
+    from fairrr_plugins.study.exports import write_exports
+
+    with output.progress() as callback:
+        return write_exports(
+            result, table=files.out, design=files.save_design, mark=files.mark, callback=callback
+        )

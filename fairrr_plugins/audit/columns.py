@@ -5,25 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like, is_numeric_dtype
-from scipy import sparse
+from pandas.api.types import is_list_like
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.data.prepare.joint import CROSSING, joint_name
-from fairrr_plugins.estimator.columns import as_frame
+from fairrr_plugins.estimator.columns import as_frame, is_ordered, ordered_values
 
-MAX_DENSE_CELLS = 100_000_000
 _FEWEST_OF_A_CATEGORY, _ALWAYS_APART = 3, 63
-
-
-def as_table(X: Any) -> pd.DataFrame:
-    """Return any table as a pandas frame, unless it is sparse and too large for that."""
-    if sparse.issparse(X) and X.shape[0] * X.shape[1] > MAX_DENSE_CELLS:
-        raise ValueError(
-            f"A sparse X is made dense here, so it may have at most {MAX_DENSE_CELLS:,} "
-            f"cells; got shape {X.shape}. Select columns or rows first."
-        )
-    return as_frame(X, "X").infer_objects()
 
 
 def group_column_names(sensitive_features: Any, prot_attr: Any) -> tuple[Any, ...]:
@@ -39,21 +27,6 @@ def group_column_names(sensitive_features: Any, prot_attr: Any) -> tuple[Any, ..
     if prot_attr is None and len(names) == 1 and CROSSING in names[0]:
         names += tuple(names[0].split(CROSSING))
     return (*names, joint) if names else ()
-
-
-def is_ordered(column: pd.Series) -> bool:
-    """Tell numbers and times, which have distances, from categories."""
-    return column.dtype.kind in "mM" or (is_numeric_dtype(column) and column.dtype.kind != "b")
-
-
-def ordered_values(column: pd.Series) -> Floats:
-    """Return an ordered column as floats, with NaN where it is missing or infinite."""
-    if column.dtype.kind == "M":
-        column = column - pd.Timestamp(0, tz=column.dt.tz)
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ import pandas as pd
 from scipy import sparse
 
 from fairrr_plugins.audit.auditors import Features
-from fairrr_plugins.audit.columns import as_table, code_columns
+from fairrr_plugins.audit.columns import code_columns
 from fairrr_plugins.audit.panel import MEASURABLE, MIN_ROWS, Examples, capped_rows, head_count
 from fairrr_plugins.audit.signals import Members
 from fairrr_plugins.core.arrays import Ints, Mask
 from fairrr_plugins.data.names import listed
+from fairrr_plugins.estimator.columns import as_table
 
 MAX_GROUPS = 20
 

@@ -16,6 +16,7 @@ from fairrr_plugins.core.arrays import Floats, Ints
 
 # Squares of weights are summed, and some learners hold them in 32 bits.
 _WEIGHT_RANGE = 1e18
+_MAX_DENSE_CELLS = 100_000_000
 
 
 def n_rows(X: Any) -> int:
@@ -82,6 +83,39 @@ def with_true_type(column: pd.Series) -> pd.Series:
     if kinds and all(issubclass(kind, date) for kind in kinds):
         return pd.to_datetime(column.astype(object), utc=True)
     return column.infer_objects()
+
+
+def as_table(X: Any) -> pd.DataFrame:
+    """Any table as a pandas frame of true types, unless it is sparse and too large for that."""
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] > _MAX_DENSE_CELLS:
+        raise ValueError(
+            f"A sparse X is made dense here, so it may have at most {_MAX_DENSE_CELLS:,} "
+            f"cells; got shape {X.shape}. Select columns or rows first."
+        )
+    frame = as_frame(X, "X").infer_objects()
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            frame.isetitem(position, with_true_type(frame.iloc[:, position]))
+    return frame
+
+
+def is_ordered(column: pd.Series) -> bool:
+    """Tell numbers and times, which have distances, from categories."""
+    return column.dtype.kind in "iufmM"
+
+
+def as_floats(column: pd.Series) -> Floats:
+    """Numbers as they are and times in seconds, with NaN where the column has none."""
+    if column.dtype.kind == "M":
+        column = column - pd.Timestamp(0, tz=column.dt.tz)
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
+def ordered_values(column: pd.Series) -> Floats:
+    """`as_floats`, with NaN for infinities too."""
+    return np.nan_to_num(as_floats(column), nan=np.nan, posinf=np.nan, neginf=np.nan)
 
 
 def as_column(values: Any, argument: str, length: int | None = None) -> pd.Series:

@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fairrr_plugins.estimator.columns import as_frame, with_true_type
+from fairrr_plugins.estimator.columns import as_floats, as_frame, with_true_type
 
 #: Rarer values of a text column share one indicator, so that an ID column cannot fill memory.
 MAX_CATEGORIES = 64
@@ -63,7 +63,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _typed(self, X: Any, columns: dict[int, pd.Series]) -> Any:
         typed = {
-            i: _codes(column, self.words_[i]) if i in self.words_ else _numbers(column)
+            i: _codes(column, self.words_[i]) if i in self.words_ else as_floats(column)
             for i, column in columns.items()
         }
         return X if _is_numeric(X) else pd.DataFrame(typed)
@@ -104,14 +104,6 @@ def _words(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     # 3 and 3.0 are one category: a gap in a later batch turns integers into floats.
     texts = [f"{v:.15g}" if isinstance(v, float) else str(v) for v in values]
     return codes, [*texts, ""]
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
-    if column.dtype.kind == "M":
-        column = column - pd.Timestamp(0, tz=column.dt.tz)
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    return column.to_numpy(dtype=float, na_value=np.nan)
 
 
 def table_encoder() -> TableEncoder:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.audit.columns import as_table, is_ordered
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.notices import FairRRWarning
 from fairrr_plugins.core.sample import Sample
-from fairrr_plugins.estimator.columns import as_column, listing
+from fairrr_plugins.estimator.columns import as_column, as_table, is_ordered, listing
 from fairrr_plugins.methods.base import Resampled, Sampler, Training, codes_among, shortfall
 
 

@@ -13,10 +13,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from fairrr_plugins.audit.columns import as_table, group_column_names
+from fairrr_plugins.audit.columns import group_column_names
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.sample import Sample
-from fairrr_plugins.estimator.columns import check_length, n_rows, take_rows
+from fairrr_plugins.estimator.columns import as_table, check_length, n_rows, take_rows
 from fairrr_plugins.estimator.groups import Groups, encode_groups, group_columns
 from fairrr_plugins.estimator.known_groups import known_codes
 from fairrr_plugins.estimator.labels import Labels, encode_labels, relabel

@@ -18,7 +18,7 @@ from fairrr_plugins.estimator.inspection import is_simple
 from fairrr_plugins.estimator.learners import default_learner
 from fairrr_plugins.methods.base import Resampled, Sampler, Training, like, shortfall
 from fairrr_plugins.methods.smote import Synthesizer
-from fairrr_plugins.options import check_values
+from fairrr_plugins.options import METRICS, check_value
 
 SEARCHED_ALPHAS = (1.0, 2.0, 4.0, 8.0)
 #: New rows may number at most this many times the training rows.
@@ -129,7 +129,11 @@ class FAWOS(Sampler):
             raise ValueError("Set alpha or delta, not both: delta searches for alpha.")
         if self.alpha is not None and not (isinstance(self.alpha, Real) and self.alpha >= 0):
             raise ValueError(f"alpha must be a number from 0 up; got {self.alpha!r}.")
-        check_values({"delta": self.delta, "metric": self.constraints})
+        check_value("delta", self.delta)
+        if self.constraints not in METRICS:
+            raise ValueError(
+                f"constraints must be one of {listing(METRICS)}; got {self.constraints!r}."
+            )
         if np.shape(self.weights) != (4,) or not (np.min(self.weights) >= 0 < sum(self.weights)):
             raise ValueError(
                 f"weights must be four numbers from 0 up, not all 0; got {self.weights!r}."

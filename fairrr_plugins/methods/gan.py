@@ -11,7 +11,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.audit.columns import is_ordered
+from fairrr_plugins.estimator.columns import is_ordered
 from fairrr_plugins.methods.base import Resampled, Sampler, Training
 from fairrr_plugins.methods.extras import import_extra
 

@@ -78,6 +78,11 @@ def with_true_type(column: pd.Series) -> pd.Series:
         return column
     values = column.astype(object).dropna()
     kinds = set(map(type, values))
+    if any(issubclass(kind, list | dict | set | np.ndarray) for kind in kinds):
+        raise ValueError(
+            f"Column {column.name!r} holds lists or records, and a cell must be one value. "
+            "Spread them over columns of their own, or leave it out."
+        )
     if kinds and all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
         return column.astype(object).where(column.notna(), np.nan).astype(float)
     if kinds and all(issubclass(kind, date) for kind in kinds):

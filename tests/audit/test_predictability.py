@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -290,3 +291,11 @@ def test_a_postcode_with_hundreds_of_values_is_found_and_named():
     assert "tell north from south 9" in audit.finding or "south 100%" in audit.finding
     assert "chiefly 'postcode'" in audit.finding and "is not enough" in audit.meaning
     assert linear(table[["pay"]], area % 2).causes == ()
+
+
+def test_decimals_are_numbers_and_lists_are_refused_by_name():
+    X, group, _ = gaussians()
+    table = pd.DataFrame(X).add_prefix("x")
+    assert linear(table.map(Decimal), group).ber == linear(table, group).ber < 0.3
+    with pytest.raises(ValueError, match="'tags' holds lists"):
+        linear(table.assign(tags=X.tolist()), group)

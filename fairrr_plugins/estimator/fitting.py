@@ -42,16 +42,17 @@ def weight_argument(estimator: Any) -> str | None:
         # After a sampler the rows are no longer the ones that the weights belong to.
         resamples = any(hasattr(step, "fit_resample") for _, step in estimator.steps)
         return f"{name}__{inner}" if inner and not resamples else None
+    # A vote or a stack hands the weights to every member, by that name.
+    members = [part for part in getattr(estimator, "estimators", ()) if isinstance(part, tuple)]
+    if any(hasattr(m, "fit") and weight_argument(m) != "sample_weight" for _, m in members):
+        return None
     parameters = inspect.signature(estimator.fit).parameters
     if "sample_weight" in parameters:
         return "sample_weight"
     if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
         return None
-    if hasattr(wrapped := getattr(estimator, "estimator", None), "fit"):
-        return weight_argument(wrapped)
-    members = [each for each in list(parts(estimator))[1:] if hasattr(each, "predict")]
-    passed = all(weight_argument(member) == "sample_weight" for member in members)
-    return "sample_weight" if passed else None
+    wrapped = getattr(estimator, "estimator", None)
+    return weight_argument(wrapped) if hasattr(wrapped, "fit") else "sample_weight"
 
 
 def unfitted(estimator: Any) -> Any:

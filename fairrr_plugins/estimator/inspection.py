@@ -100,7 +100,8 @@ def features(model: Any, X: Any) -> Any:
         return sparse.csr_array((np.nan_to_num(X.data), *indices), shape=X.shape)
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         return np.nan_to_num(X.reshape(len(X), -1).astype(np.float32))
-    return table_encoder().fit_transform(as_frame(X, "X")) if np.ndim(X) == 2 else None
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
+    return table_encoder().fit_transform(as_frame(X, "X")) if len(shape) == 2 else None
 
 
 def _with_parts(step: Any) -> list[Any]:

@@ -4,22 +4,37 @@ import random
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fairrr_plugins.lazy import lazy_names
+import lazy_loader
+
+from fairrr_plugins.released import keep_moved_paths
 
 if TYPE_CHECKING:
+    from fairrr_plugins.core.notices import Cancelled, FairRRWarning
     from fairrr_plugins.estimator.design import Design
     from fairrr_plugins.estimator.sampler import FairRR
 
-__all__ = ["Design", "FairRR", "register"]
+__all__ = ["Cancelled", "Design", "FairRR", "FairRRWarning", "register"]
 
 # scikit-learn imports Rich, which draws from Python's global generator as it loads.
 _state = random.getstate()
 import_module("rich.style")
 random.setstate(_state)
 
-__getattr__, __dir__ = lazy_names(
-    __name__, {"Design": "estimator.design", "FairRR": "estimator.sampler"}
+keep_moved_paths()
+
+# Each name loads on first use, so that --help and the app's first screen wait for no library.
+__getattr__, _, _ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "core.notices": ["Cancelled", "FairRRWarning"],
+        "estimator.design": ["Design"],
+        "estimator.sampler": ["FairRR"],
+    },
 )
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
 
 
 def register() -> None:

@@ -1,12 +1,6 @@
 """The catalogue of data sets, and users' own tables."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from fairrr_plugins.lazy import lazy_names
-
-if TYPE_CHECKING:
-    from fairrr_plugins.data.source import load_dataset, read_table
-
-__all__ = ["load_dataset", "read_table"]
-
-__getattr__, __dir__ = lazy_names(__name__, dict.fromkeys(__all__, "source"))
+# The names are in __init__.pyi, and each loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -26,7 +26,6 @@ from fairrr_plugins.options import (
     STRATEGIES,
     EstimatorOptions,
     OptionError,
-    check_value,
     check_values,
     refuse_clashes,
     spell,
@@ -121,10 +120,6 @@ def check_pos_label(options: Options, metric: str, labels: Labels) -> None:
             f"pos_label is required: with {causes[0]} the result depends on which of the labels "
             f"{listing(labels.classes.tolist())} is the favourable one."
         )
-
-
-def check_number(name: str, value: Any, *_: Any) -> None:
-    check_value(name, value)
 
 
 def _read_constraints(constraints: Any) -> tuple[str, float]:

@@ -1,7 +1,7 @@
 """Everything that decides a study's figures. Importing this loads neither NumPy nor pandas."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from typing import Any
 
@@ -118,11 +118,10 @@ missing_group, label_epsilon, reference, combine
             changes = {"data": settings, **changes}
         changes = _with_objects(base.objects, changes)
         read, choice = (
-            {each.name: changes.pop(each.name) for each in fields(part) if each.name in changes}
-            for part in (ReadOptions, Choice)
+            {name: _as_held(name, changes.pop(name)) for name in vars(part) if name in changes}
+            for part in (base.read, base.choice)
         )
         base = replace(base, **changes)
-        choice = {name: _as_chosen(name, value) for name, value in choice.items()}
         return replace(base, read=replace(base.read, **read), choice=replace(base.choice, **choice))
 
 
@@ -152,13 +151,12 @@ def _object_name(name: str, value: Any) -> str:
     raise OptionError(f"{name} must be a name, or {wanted}; got {kind.__name__}.", (name,))
 
 
-def _as_chosen(name: str, value: Any) -> Any:
+def _as_held(name: str, value: Any) -> Any:
+    """A column or reading option as its field holds it: values as text, several in a tuple."""
     if name == "cuts":
         pairs = value.items() if isinstance(value, Mapping) else value
         return tuple((column, float(cut)) for column, cut in pairs)
-    if name == "merge_below":
-        return value
-    if name in ("label", "privileged"):
-        return None if value is None else str(value)
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(str, value if several else [value]))
+    if OPTIONS[name].rule.gather:
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        return tuple(map(str, value if several else [] if value is None else [value]))
+    return str(value) if name in ("label", "privileged") and value is not None else value

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from fairrr_plugins.data.options import Choice
+from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings, run
 
 

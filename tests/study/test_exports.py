@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fairrr_plugins import FairRR
-from fairrr_plugins.data.options import Choice
+from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings, run
 from fairrr_plugins.study.applying import apply_saved
 from fairrr_plugins.study.exports import export

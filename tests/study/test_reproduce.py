@@ -10,7 +10,7 @@ import pytest
 import typer
 
 from fairrr_plugins.cli.flags import takes_settings
-from fairrr_plugins.data.options import Choice, ReadOptions
+from fairrr_plugins.options import Choice, ReadOptions
 from fairrr_plugins.report.reproduce import TOOLKITS, command
 from fairrr_plugins.study import Settings, run
 from fairrr_plugins.study.exports import write_python

@@ -4,8 +4,8 @@ import pytest
 from sklearn.svm import SVC
 
 from fairrr_plugins.core import metrics
-from fairrr_plugins.data.options import Choice, ReadOptions
 from fairrr_plugins.estimator.learners import LEARNERS
+from fairrr_plugins.options import Choice, ReadOptions
 from fairrr_plugins.study import Settings, settings
 
 

@@ -19,6 +19,7 @@ from fairrr_plugins.estimator.keys import encode_keys
 from fairrr_plugins.estimator.known_groups import known_codes
 from fairrr_plugins.estimator.labels import encode_labels
 from fairrr_plugins.estimator.privacy import Secret, noise_mask
+from fairrr_plugins.options import spell
 
 ROWS, NOISED = "__fairrr_rows__", "__fairrr_noised__"
 
@@ -140,8 +141,8 @@ def take_census(
     if ungrouped and missing_group == "error":
         raise ValueError(
             f"The group is missing in {ungrouped:,} of {rows.sum():,} rows. Tune with "
-            "missing_group='ignore' to train on them without flipping or measuring them, or with "
-            "missing_group='group' to make them a group of their own."
+            f"{spell('missing_group', 'ignore')} to train on them without flipping or measuring "
+            f"them, or with {spell('missing_group', 'group')} to make them a group of their own."
         )
     return census
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.core.metrics import Rates
-from fairrr_plugins.core.notices import Progress, TargetMissedWarning, WeightsWarning
+from fairrr_plugins.core.notices import FairRRWarning, Progress, TargetMissedWarning, WeightsWarning
 from fairrr_plugins.dask.cells import Cells, Columns, Noise, check_columns, take_census
 from fairrr_plugins.dask.measuring import Gauge, Window
 from fairrr_plugins.dask.passes import POSITION, Callback, each_part, with_positions
@@ -22,6 +22,9 @@ from fairrr_plugins.dask.sampling import (
     default_size,
     draw_sample,
 )
+from fairrr_plugins.data.prepare.dates import read_dates
+from fairrr_plugins.data.values import is_text
+from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.design_file import check_portable
 from fairrr_plugins.estimator.fitting import fit_learner, weight_argument
@@ -36,6 +39,8 @@ from fairrr_plugins.options import spell
 MARGIN, RATIO_MARGIN = 0.005, 0.02
 # In a smaller sample, one row's decision can keep the search from its target.
 _FEW = 10_000
+# Text with no more values than this serves as categories, whatever it spells.
+_FEW_CATEGORIES = 20
 
 
 def fit_design(
@@ -96,7 +101,20 @@ def fit_design(
     tuned = tune(frame, columns, features, sample_rows, options)
     for note in [] if tuned.design.converged else tuned.shortfall():
         warnings.warn(note, TargetMissedWarning, stacklevel=2)
+    if mistyped := [name for name, column in tuned.X.head(_FEW).items() if _is_mistyped(column)]:
+        note = (
+            f"The learner got the numbers or dates in {listing(mistyped)} as text. Dask makes text "
+            "of Python objects such as Decimal and date, so give those columns their type first."
+        )
+        warnings.warn(note, FairRRWarning, stacklevel=2)
     return replace(tuned.design, source={"label": _plain(label), "key": _plain(key)})
+
+
+def _is_mistyped(column: pd.Series) -> bool:
+    if not is_text(column) or column.nunique() <= _FEW_CATEGORIES:
+        return False
+    numbers = pd.to_numeric(column.dropna(), errors="coerce")
+    return bool(numbers.notna().all() or read_dates(column))
 
 
 def _plain(name: Any) -> Any:
@@ -161,8 +179,8 @@ def tune(
     X = transformer.fit_transform(X) if transformer else X
     weights = drawn.weights if weighted and counts.sum() > size else None
     with warnings.catch_warnings():
-        # These weights undo the sampling, so it is right that they change the rates.
-        warnings.simplefilter("ignore", WeightsWarning)
+        if weights is not None:  # They undo the sampling, so it is right that they change rates.
+            warnings.simplefilter("ignore", WeightsWarning)
         tuner.fit(
             X,
             drawn.frame[columns.label],

@@ -33,13 +33,6 @@ def find_coding(
     tasks = [task(_distinct, part, schema, choice, spell("cuts")) for part in folder.parts]
     found = pd.concat(gather(tasks, "reading labels and groups", callback), ignore_index=True)
     coding = build_coding(found, choice, found[ROWS], real_values=settings.read.real_values)
-    ungrouped = found[ROWS][coding.labels(found).notna() & coding.groups(found).isna()].sum()
-    if ungrouped and settings.missing_rule == "error":
-        raise ValueError(
-            f"The group is missing in {ungrouped:,} of {folder.rows:,} rows. Set "
-            f"{spell('missing_group', 'ignore')} to train on them without flipping or measuring "
-            f"them, or {spell('missing_group', 'group')} to make them a group of their own."
-        )
     return coding.alphabetical() if settings.private else coding, found
 
 

@@ -9,6 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
+from fairrr_plugins.core.notices import NoiseWarning, SmallGroupWarning
 from fairrr_plugins.dask.cells import ROWS, Columns
 from fairrr_plugins.dask.cluster import cluster_errors, connected
 from fairrr_plugins.dask.counting import count_decisions
@@ -36,13 +37,16 @@ from fairrr_plugins.options import FOLDER, STRATEGIES, Choice, spell
 from fairrr_plugins.study import applying
 from fairrr_plugins.study.applying import GROUP, KEY, LABEL
 from fairrr_plugins.study.designs import describe_source, write_design
-from fairrr_plugins.study.experiment import result_from_counts
-from fairrr_plugins.study.models import make_learner, model_file
-from fairrr_plugins.study.results import Exported, Result, Search, Source
+from fairrr_plugins.study.experiment import result_from_counts, search_of
+from fairrr_plugins.study.figures import flipped_gaps
+from fairrr_plugins.study.models import learner_of, model_file
+from fairrr_plugins.study.results import Exported, Result, Source
 from fairrr_plugins.study.rows import versions
 from fairrr_plugins.study.sample import secret_of
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.watch import announce, collected_warnings, learner_errors
+
+_IN_SAMPLE = "Most of these rows were tuned on and none was held out, so new rows may fare worse."
 
 
 def run_on_folder(
@@ -107,7 +111,7 @@ def _refuse_early(
         folder.require(name, spell("sensitive"))
     if settings.key and folder.require(settings.key, spell("key")) == choice.label:
         raise ValueError(f"{spell('key')} must name each row, so it cannot be the label.")
-    resolve(FairRR(make_learner(settings.model), **settings.estimator_options()))
+    resolve(FairRR(learner_of(settings), **settings.estimator_options()))
     if mark and not out:
         raise ValueError(f"{spell('mark')} adds a column to a table, so it needs {spell('out')}.")
     if out:
@@ -136,7 +140,7 @@ def _run(
     reader = Reader(folder.schema, coding, key, features, groups)
     options = {
         **settings.estimator_options(),
-        "estimator": make_learner(settings.model, settings.seed),
+        "estimator": learner_of(settings),
         "reference": coding.find_reference(settings.reference, found),
         "pos_label": 1,
         "privacy_random_state": secret_of(settings),
@@ -150,34 +154,38 @@ def _run(
         before, after = count_decisions(tuned, reader, parts, found, callback)
     design = replace(tuned.design, group_columns=tuple(coding.attributes), keyed=bool(key))
     counts, own = tuned.after.mass, tuned.X.columns.isin(folder.schema.names)
+    named = applying.with_spellings(design, coding)
+    flips = applying.flip_rates(named, counts, np.round(counts * (1 - design.theta)))
+    search, size = search_of(tuned.tuner), len(tuned.X)
+    # These speak of the sample's few rows, and the verdict has all of them.
+    moot = (SmallGroupWarning, NoiseWarning) if size < design.rows else ()
     result = result_from_counts(
         settings,
         _source(settings, folder, coding, features),
         before,
         after,
         design=design,
-        train_rows=len(tuned.X),
-        flips=applying.flip_rates(
-            applying.with_spellings(design, coding), counts, np.round(counts * (1 - design.theta))
-        ),
-        search=Search(
-            design.converged,
-            tuned.tuner.n_fits_ + 1,
-            tuned.before.gap,
-            tuned.tuner.disparity_after_,
-            tuned.tuner.tolerance_,
-        ),
+        train_rows=size,
+        flips=flips,
+        gaps=flipped_gaps(flips, tuned.after.comparisons),
+        search=replace(search, converged=design.converged, n_fits=search.n_fits + 1),
         notes=(
             *folder.notes,
             *unlabelled_notes(found[ROWS][~labelled].sum()),
             *missing_group_notes(found, coding, found[ROWS]),
-            *regrouping_notes(found, coding),
+            *regrouping_notes(found, coding, found[ROWS]),
             *left_out,
             *dates.notes,
             *(s.text for s in find_suspects(tuned.X.loc[:, own], pd.Series(tuned.favorable))),
             *applying.unkeyed_notes(key),
+            *(
+                f"{spell('strategy', name)} cannot be used on a folder: try it on one file."
+                for name in {each.strategy for each in raised} - {None}
+                if not STRATEGIES[name].portable
+            ),
         ),
-        warnings=(*raised, *tuned.shortfall()),
+        warnings=(*(each for each in raised if each.kind not in moot), *tuned.shortfall()),
+        doubts=[_IN_SAMPLE] * (2 * size > design.rows),
     )
     return result, coding
 
@@ -195,7 +203,7 @@ def _source(
         description=description,
         rows=folder.rows,
         features=features,
-        versions=versions(make_learner(settings.model)),
+        versions=versions(learner_of(settings)),
         label=coding.label,
         favorable=coding.favorable,
         sensitive=coding.sensitive,

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import dask.dataframe as dd
 import numpy as np
@@ -6,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fairrr_plugins import FairRR
-from fairrr_plugins.core.notices import FairRRWarning
+from fairrr_plugins.core.notices import FairRRWarning, PrivacyWarning
 from fairrr_plugins.dask import apply_design
 
 
@@ -111,8 +112,21 @@ def test_private_labels_are_those_of_pandas_and_drawn_once(table):
     design = tuned(table, label_epsilon=1.0, privacy_random_state="s")
     expected = design.apply(table.label, table.group, key=table.id, privacy_random_state="s")
     assert relabelled(table, design, privacy_random_state="s").label.tolist() == expected.tolist()
-    fresh = apply_design(dd.from_pandas(table, npartitions=2), design, label="label", key="id")
+    with pytest.warns(PrivacyWarning, match="spent ε again"):
+        fresh = apply_design(dd.from_pandas(table, npartitions=2), design, label="label", key="id")
     assert fresh.label.compute().tolist() == fresh.label.compute().tolist() != expected.tolist()
+
+
+def test_private_categories_are_not_those_of_the_true_labels(table, design):
+    private = replace(design, label_epsilon=1.0)
+    rows = table[:50].astype({"label": pd.CategoricalDtype(["yes", "no"])})
+    result = relabelled(rows, private, 1, privacy_random_state="s")
+    assert list(result.label.cat.categories) == ["no", "yes"]
+
+
+def test_a_design_that_only_records_is_refused(table, design):
+    with pytest.raises(ValueError, match="strategy='distilled' cannot be combined with a saved"):
+        relabelled(table, replace(design, strategy="distilled"))
 
 
 @pytest.mark.parametrize(

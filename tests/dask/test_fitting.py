@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import dask.dataframe as dd
 import numpy as np
@@ -154,6 +155,18 @@ def test_a_private_design_depends_on_the_noisy_labels_alone(table):
     assert design == fit(other, privacy_random_state="b", **options)
     shares = pd.crosstab(table.group, noised(table.label, "a"), normalize=True)
     assert design.cell_shares == pytest.approx(shares.to_numpy())
+
+
+def test_decimals_and_dates_count_or_are_said_not_to(table, tmp_path, recwarn):
+    rows = table[:600].assign(x1=[Decimal(f"{x:.2f}") for x in table.x1[:600]])
+    rows["x2"] = (pd.Timestamp("2020") + pd.to_timedelta(rows.x2 * 100, "D")).dt.date
+    rows.to_parquet(tmp_path / "rows.parquet")
+    options = {"key": "id", "delta": 0.05, "random_state": 0}
+    design = fit_design(dd.read_parquet(tmp_path), "label", "group", **options)
+    assert design.theta == pytest.approx(fit(table[:600], 1, **options).theta, abs=0.02)
+    assert not [w for w in recwarn if "as text" in str(w.message)]
+    with pytest.warns(FairRRWarning, match="numbers or dates in 'x1', 'x2' as text"):
+        fit(rows, 1)
 
 
 def test_progress_names_each_pass_and_can_cancel(table):

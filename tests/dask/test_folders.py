@@ -1,5 +1,5 @@
 import json
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import numpy as np
@@ -11,6 +11,7 @@ import pytest
 from fairrr_plugins import Design
 from fairrr_plugins.dask import folder as folders
 from fairrr_plugins.estimator.privacy import noisy_labels
+from fairrr_plugins.options import ReadOptions
 
 pytestmark = pytest.mark.usefixtures("no_cluster")
 
@@ -115,7 +116,7 @@ def test_a_cut_missing_cells_and_weights(fairrr, rows, write, tmp_path):
     )
     source, out = write(table, tmp_path / "in"), tmp_path / "out"
     run = "run", source, "--label", "label", "--favorable", "true", "--cut", "age=30", "--key", "id"
-    assert "group is missing in 39 of 6,000 rows" in fairrr(*run).err
+    assert "group is missing in 39 of 3,900 rows" in fairrr(*run).err
     done = fairrr(
         *run, "--missing-group", "ignore", "--strategy", "weights", "--out", out, "--json"
     )
@@ -245,3 +246,84 @@ def test_a_crossed_and_cut_group_gives_the_design_that_one_file_gives(
     assert folder.features == file.features and file.features[-1] == "group (group & age)"
     assert folder.converged and folder.groups == file.groups
     np.testing.assert_allclose(folder.theta, file.theta, atol=0.02)
+
+
+def test_int96_times_keep_their_values_and_their_type(fairrr, rows, write, tmp_path):
+    ends = pa.array([datetime(9999, 12, 31), datetime(2024, 5, 6, 7)] * 1_000)
+    table = pa.Table.from_pandas(rows[:2_000]).append_column("ends", ends)
+    (source := tmp_path / "in").mkdir()
+    pq.write_table(table, source / "a.parquet", use_deprecated_int96_timestamps=True)
+    fairrr("run", source, *RUN, "--out", tmp_path / "out")
+    written = pq.ParquetFile(tmp_path / "out" / "a.parquet", coerce_int96_timestamp_unit="us")
+    assert written.schema.column(table.num_columns - 1).physical_type == "INT96"
+    assert written.read()["ends"].to_pylist() == ends.to_pylist()
+
+
+def test_a_part_with_no_columns_is_copied(fairrr, rows, saved, expected, write, tmp_path):
+    source, out = write(rows, tmp_path / "in"), tmp_path / "out"
+    pd.DataFrame().to_parquet(source / "a.parquet")
+    pq.write_table(pa.table({"x": [1, 2]}).select([]), source / "b.parquet")
+    assert fairrr("apply", saved, source, "--out", out, "--mark").code == 0
+    assert pq.read_schema(out / "a.parquet").names == []
+    assert labels_of([out / f"part.{number}.parquet" for number in (0, 1)]) == expected
+
+
+def test_the_values_in_folder_names_keep_their_spelling(rows, tmp_path):
+    for name in ("zip%20code=007/n=1", "zip%20code=a%2Fb/n=__HIVE_DEFAULT_PARTITION__"):
+        (tmp_path / name).mkdir(parents=True)
+        rows[:1].to_parquet(tmp_path / name / "0.parquet")
+    files = folders.open_folder(tmp_path, ReadOptions()).files
+    found = [file.whole.partition for file in files]
+    assert found == [{"zip code": "007", "n": 1}, {"zip code": "a/b", "n": None}]
+
+
+KEYS = {
+    "long": lambda n: pa.array([None, *range(2**62, 2**62 + n - 1)]),
+    "time": lambda n: pa.array(
+        [*pd.date_range("2020", periods=n // 2), *pd.date_range("2030", periods=n // 2, freq="37s")]
+    ),
+    "decimal": lambda n: pa.array(
+        [Decimal(i) if i < n / 2 else i + Decimal("0.10") for i in range(n)]
+    ),
+    "text": lambda n: pa.array([str(10**18 + i) if i < n / 2 else f"k{i}" for i in range(n)]),
+}
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_a_key_draws_alike_in_any_part_in_a_file_and_in_python(fairrr, rows, saved, tmp_path, kind):
+    batch, keys = (
+        rows[:600].assign(label=rows.label[:600].mask(rows.index[:600] == 0)),
+        KEYS[kind](600),
+    )
+    table = pa.Table.from_pandas(batch.drop(columns="id")).append_column("id", keys)
+    (source := tmp_path / "in").mkdir()
+    pq.write_table(table, source / "a.parquet", row_group_size=300)
+    fairrr("apply", saved, source, "--out", tmp_path / "out")
+    fairrr("apply", saved, source / "a.parquet", "--out", tmp_path / "one.parquet")
+    y, design = (batch.label[1:] == "yes").astype(int), Design.from_json(saved.read_text())
+    flipped = design.flips(y, batch.group[1:], key=keys.to_pylist()[1:])
+    assert flipped.sum() > 30
+    for path in (tmp_path / "out", tmp_path / "one.parquet"):
+        assert (pd.read_parquet(path).label != batch.label)[1:].tolist() == flipped.tolist()
+
+
+def test_a_private_copy_holds_nothing_that_the_true_labels_decided(
+    fairrr, rows, saved, snapshot, tmp_path, monkeypatch
+):
+    design = tmp_path / "private.json"
+    design.write_text(json.dumps({**json.loads(saved.read_text()), "label_epsilon": 0.1}))
+    batch = rows[1:400].reset_index(drop=True)
+    noisy = noisy_labels(batch.label, 0.1, "b", key=batch.id)
+    truths = {"b": batch.label, "d": noisy_labels(noisy, 0.1, "d", key=batch.id)}
+    assert truths["b"][0] != truths["d"][0]
+    for secret, labels in truths.items():
+        table = pa.Table.from_pandas(batch.drop(columns="label"))
+        table = table.append_column("label", pa.array(labels.tolist()).dictionary_encode())
+        table = table.replace_schema_metadata({"hired": str((labels == "yes").sum())})
+        (source := tmp_path / secret).mkdir()
+        pq.write_table(table, source / "a.parquet")
+        monkeypatch.setenv("FAIRRR_PRIVACY_KEY", secret)
+        done = fairrr("apply", design, source, "--out", tmp_path / f"{secret}-out")
+        assert "one secret for each table and label column" in done.err
+        assert done.err.index("'hired' is left out") < done.err.index("writing...")
+    assert snapshot(tmp_path / "b-out") == snapshot(tmp_path / "d-out")

@@ -1,4 +1,6 @@
 import json
+import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +92,47 @@ def test_a_version_1_file_still_flips_the_same_rows():
     )
 
 
+def test_a_reference_is_saved_as_version_2(fit, make_rows):
+    X, y, groups = make_rows(1500, shares=(0.25,) * 4)
+    columns = pd.DataFrame({"a": groups // 2, "b": groups % 2})
+    design = fit((X, y, columns), min_ratio=0.7, reference={"a": 1, "b": 0}).design_
+    assert json.loads(design.to_json())["format_version"] == 2
+    assert Design.from_json(design.to_json()).reference == (1, 0)
+
+
+def test_a_design_pickled_without_the_newer_fields_has_their_defaults():
+    old = Design.from_json(VERSION_1)
+    for name in ("reference", "combine", "weighted_rates"):
+        del vars(old)[name]
+    design = pickle.loads(pickle.dumps(old))
+    assert (design.reference, design.combine, design.weighted_rates) == (None, "crossed", True)
+    assert Design.from_json(design.to_json()) == design == Design.from_json(VERSION_1)
+
+
+@pytest.mark.parametrize(
+    "option", [{"strategy": "distilled"}, {"strategy": "proxy_weights"}, {"combine": "separate"}]
+)
+def test_some_designs_only_record(fit, make_rows, option):
+    X, y, groups = make_rows(600, shares=(0.25,) * 4)
+    columns = pd.DataFrame({"a": groups // 2, "b": groups % 2})
+    design = fit((X, y, columns), delta=0.3, **option).design_
+    assert design == pickle.loads(pickle.dumps(design)) != Design.from_json(VERSION_1)
+    [(name, value)] = option.items()
+    for use in (
+        lambda: design.apply(y, columns),
+        lambda: design.weights(y, columns),
+        design.to_json,
+    ):
+        with pytest.raises(ValueError, match=f"{name}={value!r} cannot be .* a saved design"):
+            use()
+
+
+def test_private_weights_need_the_key_that_the_noise_goes_by():
+    design = replace(Design.from_json(VERSION_1), label_epsilon=1.0)
+    with pytest.raises(ValueError, match="key is required"):
+        design.weights(["no", "yes"], ["f", "m"], privacy_random_state="s")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -100,9 +143,12 @@ def test_a_version_1_file_still_flips_the_same_rows():
         (VERSION_1.replace('"seed"', '"sed"'), "seed: Field required"),
         (VERSION_1.replace('"theta": 1.0', '"theta": 1.5'), "groups.0.favorable.theta"),
         (VERSION_1.replace('"name": "m"', '"name": "f"'), "listed twice"),
+        (VERSION_1.replace('"delta": 0.02', '"delta": 2'), "delta must be"),
+        (VERSION_1.replace('"random"', '"distilled"'), "cannot be combined with a saved design"),
+        (VERSION_1.replace('"t": null', '"t": null, "reference": "x"'), "none of the groups"),
         (json.dumps({**json.loads(VERSION_1), "groups": []}), "groups"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_newer_or_damaged_files(text, message):
     with pytest.raises(ValueError, match=message):

@@ -156,6 +156,8 @@ def assumptions(counts: Counts, settings: Settings, rows: Measured, tuned: bool)
     if not tuned:
         return
     yield "It holds for this fitted model and cut-off. Another learner or a refit may differ."
+    if settings.objects.fit_params:
+        yield "No rows in the fit parameters, such as an eval_set, are among the measured rows."
     if rows == "all rows":
         yield "The measured rows include those that the model was tuned on."
     else:

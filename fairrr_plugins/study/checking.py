@@ -41,7 +41,7 @@ def check(
     settings: Any,
     prediction: str,
     *,
-    selected: Sequence[str] = (),
+    selected: Any = (),
     threshold: float | None = None,
     lower_is_favorable: bool = False,
     audit: bool = True,
@@ -58,8 +58,8 @@ def check(
         needs no label, and a row with no outcome still counts in the selection rates.
     prediction : str
         The column. It holds the label's own values, other words, or scores.
-    selected : sequence of str, optional
-        The words that are a favourable decision, when they are not the label's.
+    selected : value or sequence of values, optional
+        The values that are a favourable decision, when they are not the label's.
     threshold : float, optional
         Scores from here up are favourable. Unset: 0.5, for probabilities only.
     lower_is_favorable : bool, default=False
@@ -87,7 +87,7 @@ def check(
     rows, notes = _decided(load_sample(settings, cache, column), column, settings.metric)
     threshold = settings.threshold if threshold is None else threshold
     settings = replace(settings, threshold=None)
-    selected = [selected] if isinstance(selected, str) else list(map(str, selected))
+    selected = list(map(str, selected if pd.api.types.is_list_like(selected) else [selected]))
     named = selected or ([] if threshold is not None else _as_label(table, column, settings))
     reading = _read(rows, column, named, threshold, lower_is_favorable)
     counts = rows.held_out.count(reading.decisions)

@@ -1,7 +1,7 @@
 """The same learner with and without FairRR, measured on held-out rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from fairrr_plugins.core.notices import NearConstantWarning
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.estimator.fitting import fit_learner
-from fairrr_plugins.report.formats import decimal, points
+from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study import caveats
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
@@ -102,7 +102,7 @@ def run(
     with collected_warnings() as raised:
         baseline, baseline_warnings = cache.get(
             "baseline",
-            (rows, settings.model, settings.threshold, settings.metric),
+            (rows, settings.model, settings.threshold, settings.metric, _volume(settings)),
             lambda: _baseline(learner, rows, settings),
         )
         announce(callback, "tuning")
@@ -173,6 +173,7 @@ def result_from_counts(
     if not search.converged:
         doubts = ("The search did not reach the target.", *doubts)
     verdict = judge(after, new, settings, measured_on, before=old, doubts=doubts)
+    lowered = caveats.levelling_down(old, new) if settings.selection_rate is None else ()
     gaps = gaps or flipped_gaps(flips, after.comparisons)
     result = Result(
         settings=settings,
@@ -191,7 +192,7 @@ def result_from_counts(
         flips=flips,
         search=search,
         notes=(*notes, *caveats.privacy_notes(settings)),
-        warnings=tuple(dict.fromkeys((*warnings, *caveats.levelling_down(old, new)))),
+        warnings=tuple(dict.fromkeys((*warnings, *lowered))),
         design=design,
         measured_on=measured_on,
     )
@@ -217,11 +218,16 @@ def _unchanged(result: Result) -> str:
     return f"No label was flipped: the learner already meets the target {found}."
 
 
+def _volume(settings: Settings) -> float | None:
+    """The share that the baseline must select too, for "before" and "after" to be comparable."""
+    return None if isinstance(settings.selection_rate, str) else settings.selection_rate
+
+
 def _baseline(learner: Any, rows: Rows, settings: Settings) -> tuple[_Outcome, list[Notice]]:
     X, y = rows.X.iloc[rows.train], rows.y.iloc[rows.train]
     with collected_warnings() as raised, learner_errors(settings.model):
         model = fit_learner(learner, X, y, params=rows.learner_arguments(rows.train))
-        outcome = _Outcome(*rows.decide(model, settings.threshold))
+        outcome = _Outcome(*rows.decide(model, settings.threshold, _volume(settings)))
     return outcome, raised
 
 
@@ -246,7 +252,7 @@ def _result(
         measured_on=rows.measured_on,
         figures=(before.figures, after.figures),
         gaps=label_gaps(rows.truth.take(rows.train), model.flipped_, model.sample_weight_),
-        notes=rows.notes,
+        notes=(*rows.notes, *_volume_note(settings, before.figures)),
         warnings=warnings,
         doubts=caveats.of_run(rows, counts[1], certificate),
     )
@@ -265,6 +271,12 @@ def _result(
     )
 
 
+def _volume_note(settings: Settings, before: Figures) -> list[str]:
+    if (volume := _volume(settings)) is None or before.auc is None:
+        return []
+    return [f"Before FairRR means the learner's scores, cut to select {percent(volume)} as well."]
+
+
 def _changes(rows: Rows, before: np.ndarray, after: np.ndarray) -> tuple[Change, ...]:
     moves = replace(rows.held_out, labels=before, unpooled=()).count(after)
     return tuple(
@@ -277,7 +289,9 @@ def _changes(rows: Rows, before: np.ndarray, after: np.ndarray) -> tuple[Change,
 
 def _flips(rates: pd.DataFrame, rows: Rows) -> tuple[FlipRate, ...]:
     names = (rows.dataset.unfavorable_label, rows.dataset.favorable_label)
-    cells = rates[["group", "label", "rows", "flipped", "designed", "actual", "weight"]]
+    cells = rates[
+        ["group", "label", "rows", "flipped", "designed", "actual", "weight", "attribute"]
+    ]
     return tuple(
         FlipRate(str(group), names[rows.classes.index(label)], *rest)
         for group, label, *rest in cells.itertuples(index=False)
@@ -287,6 +301,6 @@ def _flips(rates: pd.DataFrame, rows: Rows) -> tuple[FlipRate, ...]:
 def search_of(model: Any) -> Search:
     """How the tuning of a fitted FairRR went."""
     gaps = (model.disparity_before_, model.disparity_after_, model.tolerance_)
-    history = getattr(model, "history_", pd.DataFrame(columns=list(Trial.__annotations__)))
-    trials = tuple(Trial(*row) for row in history[list(Trial.__annotations__)].itertuples(False))
+    history = model.history_[[each.name for each in fields(Trial)]]
+    trials = tuple(Trial(*row) for row in history.itertuples(index=False))
     return Search(bool(model.converged_), int(model.n_fits_), *map(float, gaps), trials)

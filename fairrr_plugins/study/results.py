@@ -151,6 +151,7 @@ class FlipRate:
     designed: float
     actual: float
     weight: float
+    attribute: str = ""
 
 
 @dataclass(frozen=True)
@@ -204,6 +205,7 @@ class Verdict:
 class Trial:
     """One trial of the search, on the rows that it was tuned on."""
 
+    stage: str
     gap: float
     ratio: float
     selection_rate: float
@@ -288,7 +290,7 @@ class GroupRate:
     tiny: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Facts(Evidence):
     """What a table shows before any model. Under label privacy, its labels are the noisy ones.
 
@@ -297,7 +299,7 @@ class Facts(Evidence):
 
     kind: ClassVar[Literal["facts"]] = "facts"
 
-    settings: Settings = field(repr=False)
+    settings: Settings
     label: str
     favorable: tuple[str, ...]
     rows: int
@@ -306,7 +308,7 @@ class Facts(Evidence):
     disparity: Figure | None
     ratio: Figure | None
     notes: tuple[str, ...]
-    suspects: tuple[Suspect, ...] = field(repr=False)
+    suspects: tuple[Suspect, ...]
 
     @property
     def preset(self) -> steps.Step:
@@ -319,7 +321,7 @@ class Facts(Evidence):
         return steps.after_facts(self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result(Evidence):
     """One experiment: the same learner with and without FairRR, on held-out rows.
 
@@ -367,7 +369,7 @@ class Result(Evidence):
     search: Search
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    design: Design = field(repr=False, compare=False)
+    design: Design = field(compare=False)
     measured_on: Measured = "held-out rows"
     changes: tuple[Change, ...] = ()
     unchanged: str = ""
@@ -375,10 +377,10 @@ class Result(Evidence):
     certificate: Certificate | None = None
     audit: AuditChange | None = None
     exported: Exported | None = None
-    flipped: tuple[int, ...] = field(default=(), repr=False)
-    decisions: tuple[bytes, bytes] = field(default=(b"", b""), repr=False)
-    sample: Rows | None = field(default=None, repr=False, compare=False)
-    model: Any = field(default=None, repr=False, compare=False)
+    flipped: tuple[int, ...] = ()
+    decisions: tuple[bytes, bytes] = (b"", b"")
+    sample: Rows | None = field(default=None, compare=False)
+    model: Any = field(default=None, compare=False)
 
     @property
     def rows(self) -> Rows:
@@ -403,7 +405,8 @@ class Result(Evidence):
     @property
     def flip_count(self) -> int:
         """How many labels were flipped."""
-        return sum(cell.flipped for cell in self.flips)
+        # With separate attributes, `flips` has each row once for each of them.
+        return len(self.flipped) or sum(cell.flipped for cell in self.flips)
 
     @property
     def flip_share(self) -> float:
@@ -460,7 +463,7 @@ class Result(Evidence):
         return self.rows.describe_flips(self.flipped[:limit])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Check(Evidence):
     """The evidence for decisions that the user already has, on all rows of the table.
 
@@ -480,8 +483,8 @@ class Check(Evidence):
     audit: AuditChange | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    decisions: bytes = field(repr=False)
-    sample: Rows = field(repr=False, compare=False)
+    decisions: bytes
+    sample: Rows = field(compare=False)
 
     @property
     def next_steps(self) -> tuple[steps.Step, ...]:
@@ -499,7 +502,7 @@ class Check(Evidence):
         return write_text(self, path, page(self, **options))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Curve(Evidence):
     """Accuracy and flips against δ.
 
@@ -531,7 +534,7 @@ class Curve(Evidence):
         return replace(low, **between | {"delta": delta})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Spread(Presented):
     """The same settings under several seeds, each with its own split and flips."""
 
@@ -552,7 +555,7 @@ class Spread(Presented):
         return {**means, "flip_share": (None, Stat.of([r.flip_share for r in self.results]))}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Applied(Presented):
     """What a saved design did to a later batch."""
 

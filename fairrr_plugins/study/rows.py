@@ -1,9 +1,10 @@
 """A table's rows as a study sees them."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import version
 from platform import python_version
 from typing import Any
 
@@ -199,7 +200,9 @@ class Rows:
             self.held_out, np.asarray(decisions) == 1, self.metric, scores, probabilities
         )
 
-    def decide(self, model: Any, threshold: float | None = None) -> tuple[Mask, Figures]:
+    def decide(
+        self, model: Any, threshold: float | None = None, selection_rate: float | None = None
+    ) -> tuple[Mask, Figures]:
         """A fitted learner's decisions on `X_test`, and their figures."""
         decisions, scores = decide(model, self.X_test, self.classes[1], threshold)
         if scores is None and threshold is not None:
@@ -209,11 +212,17 @@ class Rows:
             )
         if scores is not None and not np.isfinite(scores).all():
             raise ValueError(f"{learner_name(model)} gave scores that are not all finite.")
+        if scores is not None and selection_rate is not None:
+            cuts, ties = np.unique(scores, return_counts=True)
+            shares = ties[::-1].cumsum()[::-1] / len(scores)
+            decisions = scores >= cuts[np.abs(shares - selection_rate).argmin()]
         return decisions, self.measure(decisions, scores, hasattr(model, "predict_proba"))
 
-    def evaluate(self, model: Any, threshold: float | None = None) -> Figures:
-        """Measure a fitted learner on `X_test`, by `predict` or at a cut-off."""
-        return self.decide(model, threshold)[1]
+    def evaluate(
+        self, model: Any, threshold: float | None = None, selection_rate: float | None = None
+    ) -> Figures:
+        """Measure a fitted learner on `X_test`, by `predict`, at a cut-off or at a volume."""
+        return self.decide(model, threshold, selection_rate)[1]
 
     def source(self, *, learner: Any = True) -> Source:
         """What any figure from these rows holds for. With `learner` False, none is spoken of."""
@@ -254,8 +263,7 @@ class Rows:
 def versions(learner: Any = None) -> tuple[tuple[str, str], ...]:
     """The versions of Python, of the packages that decide the figures, and of the learner's."""
     package = type(final_step(learner)).__module__.partition(".")[0]
-    usual = package in ("builtins", "sklearn", "fairrr_plugins")
-    names = dict.fromkeys(
-        (*_PACKAGES, *(() if usual else packages_distributions().get(package, ())))
-    )
-    return (("python", python_version()), *((name, version(name)) for name in names))
+    own = getattr(sys.modules.get(package), "__version__", None)
+    theirs = [(package, str(own))] if own and package not in ("sklearn", "fairrr_plugins") else []
+    ours = {name: version(name) for name in _PACKAGES}
+    return (("python", python_version()), *(ours | dict(theirs)).items())

@@ -123,7 +123,7 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
         *(table, dataset, _measured_on(settings, whole), settings.seed, settings.test_size),
         parts=datasets,
         truth=_truth(datasets, settings, reference, None if people is None else _people(people)),
-        times=None if times is None else as_times(times, spell("time")),
+        times=None if times is None else as_times(times),
         given=given,
         keys=keys,
         key_column=roles.get("key"),

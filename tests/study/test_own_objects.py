@@ -1,0 +1,164 @@
+"""Studies of a user's own frame, estimator and later table."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from fairrr_plugins.study import check, run, split, tradeoff_curve
+
+FEATURES = ["income", "debt", "savings"]
+COLUMNS = {"label": "defaulted", "favorable": 0, "sensitive": "race", "drop": ["race", "month"]}
+
+
+def mortgages(rows, seed=0):
+    """The favourable label is 0, and race shows in the savings."""
+    rng = np.random.default_rng(seed)
+    race = rng.choice(["white", "black", "asian"], rows, p=[0.5, 0.3, 0.2])
+    income, debt = rng.normal(-0.7 * (race == "black")), rng.normal(size=rows)
+    return pd.DataFrame(
+        {
+            "income": income,
+            "debt": debt,
+            "savings": rng.normal(-1.5 * (race == "black")),
+            "race": race,
+            "month": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(rng.integers(10, size=rows) * 31, "D"),
+            "defaulted": (rng.random(rows) < expit(debt - 1.5 * income - 1.5)).astype(int),
+        }
+    )
+
+
+def study(data, **options):
+    return run(data, **{**COLUMNS, "delta": 0.1, "audit": False, **options})
+
+
+@pytest.mark.slow
+def test_a_lender_tunes_tests_reports_ships_and_gates(tmp_path):
+    lightgbm = pytest.importorskip("lightgbm")
+    past, valid, later, batch = (mortgages(6000, seed) for seed in range(4))
+    target = {"reference": "white", "min_ratio": 0.8}
+    result = run(
+        past,
+        **COLUMNS,
+        **target,
+        test=later,
+        model=lightgbm.LGBMClassifier(n_estimators=500, num_leaves=8, n_jobs=1, verbose=-1),
+        fit_params={
+            "eval_set": [(valid[FEATURES], valid["defaulted"])],
+            "callbacks": [lightgbm.early_stopping(5, verbose=False)],
+        },
+        selection_rate=0.7,
+        strategy="auto",
+        audit=False,
+    )
+    result = result.write_table(tmp_path / "fair.parquet")
+    report = result.write_report(tmp_path / "report.html").read_text()
+    shipped = pickle.dumps(result.model.to_sklearn())
+    decisions = pickle.loads(shipped).predict(batch[FEATURES])
+    unlabelled = batch.drop(columns="defaulted").assign(decision=decisions)
+    gate = check(unlabelled, "decision", selected=0, sensitive="race", **target, audit=False)
+
+    assert result.before.ratio.high < 0.8 and result.verdict.meets("within-noise")
+    assert result.before.selection_rate.value == pytest.approx(0.7, abs=0.002)
+    assert 10 < result.model.estimator_.best_iteration_ < 500
+    assert result.exported.sha256 in report and "lightgbm" in dict(result.source.versions)
+    assert b"fairrr" not in shipped
+    assert gate.verdict.meets("within-noise")
+    assert gate.figures.selection_rate.value == pytest.approx(0.7, abs=0.03)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_frame_gives_the_figures_of_its_file_and_nothing_is_changed(tmp_path, library):
+    frame, learner = mortgages(1200), LogisticRegression()
+    frame.to_parquet(tmp_path / "loans.parquet")
+    frame.index = frame.index[::-1]
+    given = pytest.importorskip("polars").from_pandas(frame) if library == "polars" else frame
+    untouched = frame.copy(), pickle.dumps(learner)
+    from_frame, from_file = (
+        study(data, model=learner) for data in (given, tmp_path / "loans.parquet")
+    )
+    assert (from_frame.after, from_frame.flipped) == (from_file.after, from_file.flipped)
+    pd.testing.assert_frame_equal(frame, untouched[0])
+    assert pickle.dumps(learner) == untouched[1]
+
+
+def test_the_users_estimator_gets_the_tables_own_labels_and_its_rows_weights():
+    frame = mortgages(1200)
+    weights = np.linspace(0.5, 2, len(frame))
+    learner = LogisticRegression(class_weight={0: 1, 1: 4})
+    result = study(frame, model=learner, fit_params={"sample_weight": weights})
+    train, test = result.sample.train, result.sample.test
+    by_hand = learner.fit(frame[FEATURES].iloc[train], frame["defaulted"][train], weights[train])
+    for model, figures in ((by_hand, result.before), (result.model, result.after)):
+        approved = model.predict(frame[FEATURES].iloc[test]) == 0
+        assert figures.selection_rate.value == pytest.approx(approved.mean())
+
+
+def test_the_users_estimator_gets_categories_as_categories():
+    frame = mortgages(300).assign(branch=pd.Categorical(["b", "a", "c"] * 100, ["c", "b", "a"]))
+    rows = split(frame, **COLUMNS, model=LogisticRegression(), test=frame.iloc[::3])
+    assert rows.X["branch"].dtype == rows.X_test["branch"].dtype == frame["branch"].dtype
+
+
+def test_a_test_table_is_measured_whole_after_training_on_the_other_whole():
+    later = mortgages(700, 1)
+    result = study(mortgages(1000), test=later)
+    assert (result.train_rows, result.test_rows, result.measured_on) == (1000, 700, "test rows")
+    right = result.model.predict(later[FEATURES]) != later["defaulted"]
+    assert result.after.accuracy.value == pytest.approx(right.mean())
+    assert not any("training table" in caveat for caveat in result.verdict.caveats)
+
+
+def test_a_test_table_that_repeats_the_training_rows_is_a_caveat():
+    frame = mortgages(1000)
+    later = pd.concat([frame[:300], mortgages(300, 1)])
+    assert "50.0% of the test rows repeat" in study(frame, test=later).verdict.text
+
+
+def test_time_holds_out_the_latest_rows_and_is_no_feature():
+    frame = mortgages(1000)
+    rows = split(frame, **COLUMNS | {"drop": "race"}, time="month")
+    assert frame["month"][rows.train].max() < frame["month"][rows.test].min()
+    assert len(rows.test) == pytest.approx(200, abs=30) and list(rows.X) == FEATURES
+
+
+def test_time_keeps_a_person_on_one_side():
+    frame = mortgages(1000).assign(who=np.arange(1000) // 2)
+    rows = split(frame, **COLUMNS, time="month", person="who")
+    assert not set(frame["who"][rows.train]) & set(frame["who"][rows.test])
+    assert "earlier rows train nothing" in rows.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"test": mortgages(200).drop(columns="debt")}, "'debt'"),
+        ({"test": mortgages(200).replace({"asian": "other"})}, "group 'other'"),
+        ({"test": mortgages(200), "label_epsilon": 2}, "needs key"),
+        ({"test": mortgages(200), "time": "month"}, "time"),
+        ({"time": "race"}, "dates or numbers"),
+        ({"time": "defaulted"}, "another column than the label"),
+        ({"time": "month", "person": "race"}, "no row to train on"),
+        ({"fit_params": {"sample_weight": np.ones(7)}}, "sample_weight.*400 rows; got 7"),
+    ],
+)
+def test_what_does_not_fit_the_table_is_named(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        study(mortgages(400), **options)
+
+
+def test_the_curve_takes_the_same_objects():
+    options = {**COLUMNS, "model": LogisticRegression(), "test": mortgages(500, 1)}
+    curve = tradeoff_curve(mortgages(1000), deltas=[0.1], measure=[0.1], **options)
+    assert curve.measured[0].disparity == study(mortgages(1000), **options).after.disparity.value
+
+
+def test_a_result_pickles_with_its_model_and_shows_itself(result):
+    again = pickle.loads(pickle.dumps(result))
+    assert again == result and again.next_steps == result.next_steps
+    assert (again.model.predict(again.sample.X) == result.model.predict(result.sample.X)).all()
+    assert len(repr(result)) < 400 and len(result.to_frame()) == 4

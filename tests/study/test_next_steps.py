@@ -1,0 +1,109 @@
+"""The facts of a table, and what to try next."""
+
+import hashlib
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairrr_plugins.core.notices import StrategyWarning
+from fairrr_plugins.study import check, describe, run
+from fairrr_plugins.study.watch import collected_warnings
+
+COLUMNS = {"label": "hired", "favorable": 1, "sensitive": "race"}
+
+
+def hiring(**groups):
+    """For each group, its rows and its exact share of hires."""
+    hired = [np.arange(rows) < rows * rate for rows, rate in groups.values()]
+    race = np.repeat(list(groups), list(map(len, hired)))
+    skill = np.random.default_rng(0).normal(np.concatenate(hired) * 1.5)
+    return pd.DataFrame({"race": race, "hired": np.concatenate(hired).astype(int), "skill": skill})
+
+
+def step_of(result, kind):
+    [step] = [step for step in result.next_steps if step.kind == kind]
+    return step
+
+
+@pytest.mark.parametrize(
+    ("reference", "ratios"), [(None, [None, 0.5, 1 / 0.6]), ("b", [2, None, 1 / 0.3])]
+)
+def test_the_facts_are_the_tables_rates_against_a_firm_reference(reference, ratios):
+    facts = describe(hiring(a=(1000, 0.6), b=(800, 0.3), c=(5, 1)), **COLUMNS, reference=reference)
+    assert [group.rate.value for group in facts.groups] == pytest.approx([0.6, 0.3, 1])
+    assert [group.ratio and group.ratio.value for group in facts.groups] == pytest.approx(ratios)
+    assert [group.tiny for group in facts.groups] == [False, False, True]
+
+
+def test_the_preset_is_one_that_the_table_does_not_meet_already():
+    far, near = (describe(hiring(a=(20_000, 0.6), b=(20_000, b)), **COLUMNS) for b in (0.3, 0.53))
+    assert far.preset.apply(far.settings).min_ratio == 0.8
+    assert near.preset.apply(near.settings).delta == 0.05
+
+
+def test_rows_with_no_group_are_a_step_and_no_error():
+    facts = describe(hiring(a=(100, 0.6), b=(100, 0.3), c=(7, 1)).replace({"c": None}), **COLUMNS)
+    settled = [describe(step.apply(facts.settings)) for step in facts.next_steps]
+    assert [len(each.groups) for each in settled] == [2, 3]
+    assert facts.ungrouped == 7
+
+
+@pytest.mark.parametrize(("kind", "groups"), [("merge", 3), ("only", 2)])
+def test_small_groups_can_be_merged_or_left_out(kind, groups):
+    frame = hiring(a=(900, 0.6), b=(700, 0.3), c=(20, 0.5), d=(30, 0.5))
+    facts, checked = describe(frame, **COLUMNS), check(frame, "hired", **COLUMNS, audit=False)
+    for result in (facts, checked):
+        assert "'d' and 'c'" in step_of(result, kind).reason
+        assert len(describe(step_of(result, kind).apply(result.settings)).groups) == groups
+
+
+def test_a_leak_can_be_dropped():
+    frame = hiring(a=(300, 0.6), b=(300, 0.3))
+    facts = describe(frame.assign(badge=frame["hired"] * 7), **COLUMNS)
+    assert not describe(step_of(facts, "drop_leak").apply(facts.settings)).next_steps
+
+
+def test_the_worst_proxy_can_be_dropped_where_the_group_is_hidden(few_trees):
+    frame = hiring(a=(400, 0.6), b=(400, 0.3))
+    frame["street"] = np.random.default_rng(1).normal(2.0 * (frame["race"] == "a"))
+    result = run(frame, **COLUMNS, drop="race", delta=0.2)
+    assert step_of(result, "drop_proxy").apply(result.settings).choice.drop == ("race", "street")
+
+
+def test_a_shift_in_volume_can_be_undone():
+    result = run(hiring(a=(3000, 0.4), b=(3000, 0.05)), **COLUMNS, delta=0.02, audit=False)
+    kept = run(step_of(result, "keep_rate").apply(result.settings), audit=False)
+    shifts = [
+        abs(r.after.selection_rate.value - r.before.selection_rate.value) for r in (result, kept)
+    ]
+    assert shifts[0] > 0.02 > shifts[1]
+
+
+def test_a_result_near_its_target_can_aim_lower(result):
+    assert step_of(result, "aim_lower").apply(result.settings).delta < result.settings.delta
+
+
+def test_the_strategy_that_a_warning_advises_is_a_step(result):
+    with collected_warnings() as raised:
+        warnings.warn(StrategyWarning("Any words.", strategy="ranked"), stacklevel=1)
+    advised = replace(result, warnings=tuple(raised))
+    assert step_of(advised, "strategy").apply(result.settings).strategy == "ranked"
+
+
+@pytest.mark.parametrize(
+    ("target", "why"),
+    [({"delta": 0.9}, "already meets"), ({"min_ratio": 0.05}, "ratio is 0."), ({"t": 0}, "t = 0")],
+)
+def test_a_run_that_flips_nothing_says_why(settings, result, target, why):
+    idle = run(settings, **{"delta": None, **target}, audit=False)
+    assert why in idle.unchanged and idle.verdict.change == "No decision changed."
+    assert result.unchanged == ""
+
+
+def test_an_export_carries_its_own_hash_and_flips(result, loans, tmp_path):
+    exported = result.write_table(tmp_path / "fair.csv").exported
+    assert exported.sha256 == hashlib.sha256((tmp_path / "fair.csv").read_bytes()).hexdigest()
+    assert exported.flipped == (pd.read_csv(exported.path)["outcome"] != loans()["outcome"]).sum()

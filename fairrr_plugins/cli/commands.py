@@ -53,6 +53,7 @@ def check(
 ) -> None:
     """Show the same evidence for decisions or scores that you already have."""
     from fairrr_plugins.study import checking
+    from fairrr_plugins.study.auditing import add_audit
     from fairrr_plugins.study.cache import Cache
     from fairrr_plugins.study.exports import check_exports
 
@@ -64,8 +65,10 @@ def check(
         check_exports(settings, others=[report], cache=shared["cache"])
         rule: dict[str, Any] = {"threshold": threshold, "lower_is_favorable": lower_is_favorable}
         result = checking.check(
-            settings, prediction, selected=selected or (), audit=not no_audit, **rule, **shared
+            settings, prediction, selected=selected or (), audit=False, **rule, **shared
         )
+        if not no_audit:
+            result = add_audit(result, proxies=bool(report), **shared)
     with output.files_first(lambda: output.present(result, as_json)) as told:
         if report:
             result.write_report(report, title=title, author=author)
@@ -84,23 +87,11 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Measure how well the other columns predict the group, and which ones give it away."""
-    from types import SimpleNamespace
-
-    from fairrr_plugins.study.auditing import audit_table
-    from fairrr_plugins.study.models import make_learner
-    from fairrr_plugins.study.sample import load_sample
-    from fairrr_plugins.study.watch import learner_errors
+    from fairrr_plugins.study import auditing
 
     with output.progress() as callback:
-        chosen = {name: make_learner(name) if ":" in name else name for name in auditor or ()}
-        rows = load_sample(settings)
-        options: dict[str, Any] = {"auditors": chosen} if chosen else {}
-        with learner_errors(", ".join(chosen) or "the default auditors"):
-            found = audit_table(
-                rows, settings, proxies=not no_proxies, callback=callback, **options
-            )
-    origin = {"settings": settings, "source": rows.source(learner=False), "notes": rows.notes}
-    output.present(SimpleNamespace(kind="table_audit", audit=found, **origin), as_json)
+        result = auditing.audit(settings, auditor or (), proxies=not no_proxies, callback=callback)
+    output.present(result, as_json)
 
 
 @takes_settings()
@@ -128,12 +119,7 @@ def compare(
             raise ValueError(f"--plot must end in {', '.join(_PLOT_SUFFIXES)}; got {plot}.")
     with output.progress() as callback:
         result = comparison.compare(settings, method, extra=extra, seeds=seeds, callback=callback)
-    with output.files_first(
-        lambda: (
-            output.show_json(result.to_dict()) if as_json else output.show(result.grid()),
-            [output.tell(n) for n in result.notes],
-        )
-    ) as told:
+    with output.files_first(lambda: output.present(result, as_json)) as told:
         if all(row.failed for row in result.rows):
             raise ValueError(f"The learner ({settings.model}) failed: {result.rows[0].note}")
         if plot:

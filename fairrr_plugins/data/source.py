@@ -72,7 +72,7 @@ def read_table(
     decimal: str | None = None,
     real_values: Any = (),
 ) -> pd.DataFrame:
-    """Read delimited text, a workbook, Parquet, ARFF, Stata or JSON Lines.
+    """Read delimited text, a workbook, Parquet, JSON, ARFF, Stata, SPSS or SAS.
 
     Parameters
     ----------

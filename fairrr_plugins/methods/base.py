@@ -120,6 +120,7 @@ class Sampler(BaseEstimator, ABC):
         named = group_column_names(sensitive_features, self.prot_attr)
         new = self._resample(Training(X, labels, groups, named, resolve_seed(self.random_state)))
 
+        self._source = new.source
         # aif360.sklearn keeps the groups in the index; any other index no longer names a row.
         keep_index = isinstance(X, pd.DataFrame) and any(name in X.index.names for name in named)
         X_new = _take(X, new.source) if new.frame is None else like(new.frame, X, new.source)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from fairrr_plugins.options import STRATEGIES, Strategy
+
 
 @dataclass(frozen=True)
 class Method:
@@ -17,6 +19,10 @@ class Method:
         Whether it is tuned for a gap in the decisions. The others are not.
     needs_group : bool
         Whether it needs the group of a row to decide it, even where the learner does not.
+    tuned : bool
+        Whether FairRR tunes it, so that it follows every setting.
+    strategy : str or None
+        FairRR's `strategy`, if the method is nothing but that.
     """
 
     name: str
@@ -25,16 +31,21 @@ class Method:
     quick: bool = True
     aims: bool = True
     needs_group: bool = False
+    tuned: bool = False
+    strategy: str | None = None
+
+
+def _fairrr(strategy: Strategy) -> Method:
+    name = "fairrr" if strategy.published else f"fairrr_{strategy.name}"
+    title = f"FairRR, {strategy.name.replace('_', ' ')}"
+    return Method(name, title, strategy.description, tuned=True, strategy=strategy.name)
 
 
 METHODS = {
     method.name: method
     for method in (
         Method("none", "Unmitigated", "The learner on the table as it is.", aims=False),
-        Method("fairrr", "FairRR, random", "Flip labels at random, as published."),
-        Method("fairrr_ranked", "FairRR, ranked", "Flip labels by score, for accuracy."),
-        Method("fairrr_boundary", "FairRR, boundary", "Flip as few labels as possible."),
-        Method("fairrr_weights", "FairRR, weights", "Weight the rows instead of flipping."),
+        *map(_fairrr, STRATEGIES.values()),
         Method(
             "reweighing",
             "Reweighing",
@@ -56,7 +67,12 @@ METHODS = {
             needs_group=True,
         ),
         Method(
-            "repair_fairrr", "Repair, then FairRR", "Both in turn.", quick=False, needs_group=True
+            "repair_fairrr",
+            "Repair, then FairRR",
+            "Both in turn.",
+            quick=False,
+            needs_group=True,
+            tuned=True,
         ),
         Method(
             "optimized",

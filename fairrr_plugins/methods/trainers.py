@@ -1,19 +1,24 @@
 """Every method behind one call: training rows and a learner in, a way to decide new rows out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from fairlearn import reductions
 from fairlearn.postprocessing import ThresholdOptimizer
+from sklearn.base import BaseEstimator
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.metrics import Target
 from fairrr_plugins.core.notices import Cancelled, Progress
+from fairrr_plugins.data.prepare.dataset import Dataset
+from fairrr_plugins.estimator.fit_params import take_params
 from fairrr_plugins.estimator.fitting import (
-    decide_rows,
+    decide,
     fit_learner,
     learner_name,
     seeded_clone,
@@ -25,12 +30,13 @@ from fairrr_plugins.methods.base import Sampler
 from fairrr_plugins.methods.fawos import FAWOS
 from fairrr_plugins.methods.gan import TabFairGAN
 from fairrr_plugins.methods.optimized import OptimizedPreprocessing
+from fairrr_plugins.methods.registry import METHODS
 from fairrr_plugins.methods.repair import EarthMoverRepair
 from fairrr_plugins.methods.sampling import FairSampler, reweigh
-from fairrr_plugins.options import spell as option
+from fairrr_plugins.options import spell
 
-#: Gives the favourable decisions for rows and their groups.
-Decider = Callable[[pd.DataFrame, pd.Series], Mask]
+#: For rows and their groups, gives the favourable decisions and any scores behind them.
+Decider = Callable[[pd.DataFrame, pd.Series], tuple[Mask, Floats | None]]
 
 # Fairlearn's two names for each metric.
 _FAIRLEARN = {
@@ -42,37 +48,37 @@ _FAIRLEARN = {
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Features, labels (1 is favourable, 0 is not) and groups."""
-
-    X: pd.DataFrame
-    y: pd.Series
-    groups: pd.Series
-
-
-@dataclass(frozen=True)
 class Task:
     """What every method is given.
 
     Attributes
     ----------
+    X, y, groups
+        The training rows. In `y`, 1 is favourable and 0 is not.
+    classes : tuple
+        The unfavourable and the favourable label, as the learner is to get them.
+    params : mapping
+        The learner's fit parameters for these rows.
     fit_fairrr : callable
         Takes features for the training rows and a strategy, and returns FairRR's fitted learner.
     group_columns : tuple of str
         The names that the groups have among the features, if they are there.
-    extra : Rows or None
+    extra : Dataset or None
         The second table.
     """
 
     learner: Any
-    rows: Rows
-    fit_fairrr: Callable[[pd.DataFrame, str], Any]
-    metric: str
-    delta: float
+    X: pd.DataFrame
+    y: pd.Series
+    groups: pd.Series
+    classes: tuple[Any, Any]
+    params: Mapping[str, Any]
+    fit_fairrr: Callable[[pd.DataFrame, str | None], Any]
+    target: Target
     threshold: float | None
     missing_group: str
     group_columns: tuple[str, ...]
-    extra: Rows | None
+    extra: Dataset | None
     seed: int
     callback: Callable[[Progress], bool | None] | None
 
@@ -80,38 +86,55 @@ class Task:
     def options(self) -> dict[str, Any]:
         return {"missing_group": self.missing_group, "random_state": self.seed}
 
-    def codes(self, groups: pd.Series) -> Ints:
-        return factorize_groups(groups.to_frame(), self.missing_group).codes
+    @property
+    def codes(self) -> Ints:
+        return factorize_groups(self.groups.to_frame(), self.missing_group).codes
 
-    def fit(self, X: Any, y: Any, weights: Floats | None = None) -> Decider:
-        return self.decider(fit_learner(self.learner, X, y, weights, self.seed))
+    def spelt(self, y: pd.Series) -> pd.Series:
+        return y.map(dict(enumerate(self.classes)))
+
+    def fit(
+        self, X: Any, y: pd.Series, weights: Floats | None = None, rows: Ints | None = None
+    ) -> Decider:
+        """Fit on the training rows, or on others that each stand for one of them, as `rows` say."""
+        params = take_params(self.params, rows, len(self.X))
+        if (own := params.pop("sample_weight", None)) is not None:
+            weights = np.asarray(own) * (1 if weights is None else weights)
+        return self.decider(fit_learner(self.learner, X, self.spelt(y), weights, self.seed, params))
 
     def decider(self, model: Any) -> Decider:
-        return lambda X, _: decide_rows(model, X, 1, self.threshold)
+        return lambda X, _: decide(model, X, self.classes[1], self.threshold)
 
     def resample(self, sampler: Sampler) -> Decider:
-        rows = self.rows
-        return self.fit(*sampler.fit_resample(rows.X, rows.y, sensitive_features=rows.groups))
+        X, y = sampler.fit_resample(self.X, self.y, sensitive_features=self.groups)
+        return self.fit(X, y, rows=sampler._source)
+
+    def refuse_params(self) -> None:
+        if self.params:
+            raise ValueError("It fits the learner itself, and cannot pass fit parameters on.")
 
 
-def _fairrr(task: Task, strategy: str = "random") -> Decider:
-    return task.decider(task.fit_fairrr(task.rows.X, strategy))
+def _fairrr(task: Task, strategy: str) -> Decider:
+    return task.decider(task.fit_fairrr(task.X, strategy))
 
 
 def _reweighing(task: Task) -> Decider:
-    rows = task.rows
-    return task.fit(rows.X, rows.y, reweigh(task.codes(rows.groups), rows.y.to_numpy() == 1))
+    return task.fit(task.X, task.y, reweigh(task.codes, task.y.to_numpy() == 1))
 
 
 def _fawos(task: Task) -> Decider:
-    fawos = FAWOS(task.learner, task.metric, delta=task.delta, threshold=task.threshold)
-    return task.resample(fawos.set_params(callback=task.callback, **task.options))
+    task.refuse_params()
+    target = task.target
+    fawos = FAWOS(task.learner, target.metric, delta=target.delta, threshold=task.threshold)
+    fawos.set_params(pos_label=task.classes[1], callback=task.callback, **task.options)
+    X, y = fawos.fit_resample(task.X, task.spelt(task.y), sensitive_features=task.groups)
+    return task.fit(X, (y == task.classes[1]).astype(int))
 
 
 def _repair(task: Task, then_fairrr: bool = False) -> Decider:
     # A learner that sees the group can undo the repair. FairRR, after it, uses the group.
     hidden = [] if then_fairrr else list(task.group_columns)
-    kept = [name for name in task.group_columns if name in task.rows.X and name not in hidden]
+    kept = [name for name in task.group_columns if name in task.X and name not in hidden]
     repair = EarthMoverRepair(**task.options)
 
     def others(X: pd.DataFrame) -> pd.DataFrame:
@@ -121,16 +144,16 @@ def _repair(task: Task, then_fairrr: bool = False) -> Decider:
         new = repair.transform(others(X), sensitive_features=groups.rename(None))
         return pd.concat([new, X[kept]], axis=1)[[name for name in X if name not in hidden]]
 
-    repair.fit(others(task.rows.X), sensitive_features=task.rows.groups.rename(None))
-    X = repaired(task.rows.X, task.rows.groups)
-    decide = task.decider(task.fit_fairrr(X, "random")) if then_fairrr else task.fit(X, task.rows.y)
-    return lambda X, groups: decide(repaired(X, groups), groups)
+    repair.fit(others(task.X), sensitive_features=task.groups.rename(None))
+    X = repaired(task.X, task.groups)
+    model = task.decider(task.fit_fairrr(X, None)) if then_fairrr else task.fit(X, task.y)
+    return lambda X, groups: model(repaired(X, groups), groups)
 
 
 def _optimized(task: Task) -> Decider:
-    method = OptimizedPreprocessing(epsilon=task.delta, **task.options)
-    decide = task.resample(method)
-    return lambda X, groups: decide(method.map_rows(X, sensitive_features=groups), groups)
+    method = OptimizedPreprocessing(epsilon=task.target.delta, **task.options)
+    model = task.resample(method)
+    return lambda X, groups: model(method.map_rows(X, sensitive_features=groups), groups)
 
 
 def _tabfairgan(task: Task) -> Decider:
@@ -143,54 +166,84 @@ def _tabfairgan(task: Task) -> Decider:
 
 def _real_rows(task: Task) -> Decider:
     if task.extra is None:
-        raise ValueError(f"This method needs a second table: name one with {option('extra')}.")
-    X, y, groups = task.extra.X, task.extra.y, task.extra.groups
+        raise ValueError(f"This method needs a second table: name one with {spell('extra')}.")
+    X, y, groups = task.extra.X, task.extra.y, task.extra.crossed
     return task.resample(RealRowAugmenter(X, y, extra_sensitive_features=groups, **task.options))
 
 
-def _with_groups(task: Task) -> Rows:
-    """Fairlearn refuses a missing group: leave out the ignored rows, and name any others."""
-    rows, known = task.rows, task.codes(task.rows.groups) >= 0
-    return replace(rows, X=rows.X[known], y=rows.y[known], groups=_named(rows.groups[known]))
+def _named(groups: pd.Series) -> np.ndarray:
+    """Fairlearn refuses a missing group."""
+    return groups.astype(object).fillna("(missing)").to_numpy(str)
 
 
-def _named(groups: pd.Series) -> pd.Series:
-    return groups.astype(object).fillna("(missing)").astype(str)
+class _Scored(BaseEstimator):
+    """Stands in for the fitted learner, whose table and labels Fairlearn might refuse."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fitted_ = True
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return np.asarray(X)[:, 0]
 
 
 def _threshold_optimizer(task: Task) -> Decider:
-    rows = _with_groups(task)
+    plain, known, target = task.fit(task.X, task.y), task.codes >= 0, task.target
+
+    def scored(X: pd.DataFrame) -> tuple[Mask, Floats]:
+        decisions, scores = plain(X, task.groups)
+        return decisions, np.reshape(decisions if scores is None else scores, (-1, 1)).astype(float)
+
     model = ThresholdOptimizer(
-        estimator=fit_learner(task.learner, task.rows.X, task.rows.y, seed=task.seed),
-        constraints=_FAIRLEARN[task.metric][0],
-        prefit=True,
-        tol=None if task.metric == "equalized_odds" else task.delta,
-    ).fit(rows.X, rows.y, sensitive_features=rows.groups)
+        estimator=_Scored().fit(None), constraints=_FAIRLEARN[target.metric][0], prefit=True
+    )
+    if takes_tolerance(target.metric):
+        model.set_params(tol=target.delta)
+    names = _named(task.groups[known])
+    model.fit(scored(task.X[known])[1], task.y[known].to_numpy(), sensitive_features=names)
 
-    def decide(X: pd.DataFrame, groups: pd.Series) -> Mask:
-        decisions = model.predict(X, sensitive_features=_named(groups), random_state=task.seed)
-        return np.asarray(decisions) == 1
+    def decided(X: pd.DataFrame, groups: pd.Series) -> tuple[Mask, None]:
+        (decisions, scores), own = scored(X), _named(groups)
+        cut = model.predict(scores, sensitive_features=own, random_state=task.seed) == 1
+        # Fairlearn would refuse everyone whose group it has no cut-off for.
+        return np.where(np.isin(own, names), cut, decisions), None
 
-    return decide
+    return decided
+
+
+def takes_tolerance(metric: str) -> bool:
+    """Whether this version of `ThresholdOptimizer` can leave a gap in `metric`."""
+    return metric != "equalized_odds" and "tol" in inspect.signature(ThresholdOptimizer).parameters
 
 
 def _exponentiated_gradient(task: Task) -> Decider:
     if (argument := weight_argument(task.learner)) is None:
         raise TypeError(f"{learner_name(task.learner)} takes no sample_weight, which this needs.")
+    task.refuse_params()
+    target, known, cut = task.target, task.codes >= 0, task.threshold
     # Its bound is on each group against the whole, which allows twice as much between groups.
-    moment = _FAIRLEARN[task.metric][1](difference_bound=task.delta / 2)
-    learner, rows = seeded_clone(task.learner, task.seed), _with_groups(task)
-    model = reductions.ExponentiatedGradient(learner, moment, sample_weight_name=argument)
-    model.fit(rows.X, rows.y, sensitive_features=rows.groups)
-    return lambda X, _: np.asarray(model.predict(X, random_state=task.seed)) == 1
+    bound = {"difference_bound": target.delta / 2}
+    if target.ratio < 1:
+        bound = {"ratio_bound": target.ratio**0.5, "ratio_bound_slack": 0.0}
+    # With these costs the best decision is the one at the cut-off.
+    costs = None if cut is None else reductions.ErrorRate(costs={"fp": cut, "fn": 1 - cut})
+    model = reductions.ExponentiatedGradient(
+        seeded_clone(task.learner, task.seed),
+        _FAIRLEARN[target.metric][1](**bound),
+        objective=costs,
+        sample_weight_name=argument,
+    )
+    model.fit(task.X[known], task.y[known], sensitive_features=_named(task.groups[known]))
+    return lambda X, _: (np.asarray(model.predict(X, random_state=task.seed)) == 1, None)
 
 
 TRAINERS: dict[str, Callable[[Task], Decider]] = {
-    "none": lambda task: task.fit(task.rows.X, task.rows.y),
-    "fairrr": _fairrr,
-    "fairrr_ranked": partial(_fairrr, strategy="ranked"),
-    "fairrr_boundary": partial(_fairrr, strategy="boundary"),
-    "fairrr_weights": partial(_fairrr, strategy="weights"),
+    "none": lambda task: task.fit(task.X, task.y),
+    **{
+        name: partial(_fairrr, strategy=method.strategy)
+        for name, method in METHODS.items()
+        if method.strategy
+    },
     "reweighing": _reweighing,
     "fair_sampling": lambda task: task.resample(FairSampler(**task.options)),
     "fawos": _fawos,

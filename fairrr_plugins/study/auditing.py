@@ -1,37 +1,81 @@
 """The predictability audit of a study's rows. The auditors of the features are fitted once."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.audit import AuditChange, audit_change, audit_predictability
+from fairrr_plugins.audit import Audit, AuditChange, audit_change, audit_predictability
+from fairrr_plugins.report.views import Presented
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.results import Check, Result
-from fairrr_plugins.study.sample import Sample
+from fairrr_plugins.study.caveats import privacy_notes
+from fairrr_plugins.study.models import make_learner
+from fairrr_plugins.study.results import Check, Result, Source
+from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.watch import Callback, announce, collected_warnings
+from fairrr_plugins.study.watch import Callback, announce, collected_warnings, learner_errors
 
 Evidence = TypeVar("Evidence", Result, Check)
 
 
+@dataclass(frozen=True, repr=False)
+class TableAudit(Presented):
+    """The audit of a whole table, with no model fitted for it."""
+
+    kind: ClassVar[Literal["table_audit"]] = "table_audit"
+
+    settings: Settings
+    source: Source
+    audit: AuditChange
+    notes: tuple[str, ...]
+
+
+def audit(
+    settings: Settings,
+    auditors: Sequence[str] = (),
+    *,
+    proxies: bool = True,
+    cache: Cache | None = None,
+    callback: Callback | None = None,
+) -> TableAudit:
+    """Audit the table that the settings name, by auditors named as learners are."""
+    chosen = {name: make_learner(name) if ":" in name else name for name in auditors}
+    announce(callback, "reading the table")
+    rows = load_sample(settings, cache)
+    options: dict[str, Any] = {"auditors": chosen} if chosen else {}
+    with learner_errors(", ".join(auditors) or "the default auditors"):
+        found = audit_table(rows, settings, proxies=proxies, callback=callback, **options)
+    notes = (*rows.dataset.notes, *privacy_notes(settings))
+    return TableAudit(settings, rows.source(learner=False), found, notes)
+
+
 def add_audit(
-    result: Result,
+    result: Evidence,
     *,
     proxies: bool = False,
     cache: Cache | None = None,
     callback: Callback | None = None,
-) -> Result:
-    """Return `result` with the audit of its training rows and its held-out decisions."""
-    return audited(result, lambda: _audit_run(result, proxies, cache or Cache(), callback))
+) -> Evidence:
+    """Return `result` with the audit of its rows and of its decisions."""
+
+    def make() -> AuditChange:
+        if isinstance(result, Result):
+            return _audit_run(result, proxies, cache or Cache(), callback)
+        decisions = np.frombuffer(result.decisions, dtype=bool)
+        return audit_table(
+            result.sample, result.settings, decisions=decisions, proxies=proxies, callback=callback
+        )
+
+    return audited(result, make)
 
 
-def audited(result: Evidence, audit: Callable[[], AuditChange]) -> Evidence:
+def audited(result: Evidence, make: Callable[[], AuditChange]) -> Evidence:
     """Attach the audit, or a note on why there is none: the other figures stand without it."""
     try:
-        return replace(result, audit=audit())
+        return replace(result, audit=make())
     except ValueError as error:
         notes = dict.fromkeys((*result.notes, f"There is no audit. {error}"))
         return replace(result, notes=tuple(notes))
@@ -40,32 +84,31 @@ def audited(result: Evidence, audit: Callable[[], AuditChange]) -> Evidence:
 def _audit_run(
     result: Result, proxies: bool, cache: Cache, callback: Callback | None
 ) -> AuditChange:
-    sample, settings = result.sample, result.settings
-    train, test = sample.train, sample.test
-    X, groups, y = _features(sample).iloc[train], sample.groups.iloc[train], sample.labels[train]
+    rows, settings = result.rows, result.settings
+    y, options = rows.labels[rows.train], _options(settings, proxies, callback)
     before, after = (np.frombuffer(decisions, dtype=bool) for decisions in result.decisions)
-    options = {"y": y, "proxies": proxies, **_options(settings, callback)}
     announce(callback, "auditing")
     with collected_warnings():  # The auditors' own; what limits the audit is in its notes.
-        known = cache.get(
+        attribute, known = cache.get(
             "proxies" if proxies else "audit",
-            (sample, settings.min_ratio),
-            lambda: audit_predictability(X, groups, **options),
+            (rows, settings.min_ratio),
+            lambda: _most_predictable(rows, rows.train, y=y, **options),
         )
         return audit_change(
-            X,
-            groups,
-            y_after=y ^ np.isin(train, result.flipped),
+            **_subject(rows, rows.train, attribute),
+            y=y,
+            y_after=y ^ np.isin(rows.train, result.flipped),
             y_pred=before,
             y_pred_after=after,
-            pred_groups=sample.groups.iloc[test],
+            pred_groups=pd.DataFrame(rows.groups_test)[attribute],
+            pred_people=rows.held_out.people,
             known=known,
             **options,
         )
 
 
 def audit_table(
-    sample: Sample,
+    rows: Rows,
     settings: Settings,
     *,
     decisions: np.ndarray | None = None,
@@ -73,29 +116,47 @@ def audit_table(
     callback: Callback | None = None,
     **options: Any,
 ) -> AuditChange:
-    """Audit every row, with nothing repaired: `before` and `after` are one audit."""
+    """Audit every row, or in a check those that have `decisions`, with nothing repaired."""
     announce(callback, "auditing")
+    at = np.arange(len(rows.X)) if decisions is None else rows.test
+    y = None if rows.dataset.y.iloc[at].hasnans else rows.labels[at]
+    options |= _options(settings, proxies, callback)
     with collected_warnings():
-        audit = audit_predictability(
-            _features(sample),
-            sample.groups,
-            y=sample.labels,
-            y_pred=decisions,
-            proxies=proxies,
-            **_options(settings, callback),
-            **options,
-        )
-    return AuditChange(audit, audit, "")
+        return _most_predictable(rows, at, y=y, y_pred=decisions, **options)[1].unchanged
 
 
-def _features(sample: Sample) -> pd.DataFrame:
-    return sample.X.drop(columns=list(sample.dataset.group_columns), errors="ignore")
+def _most_predictable(rows: Rows, at: np.ndarray, **options: Any) -> tuple[str, Audit]:
+    """The attribute that the features give away most, and its audit, with a note on the rest."""
+    names = list(rows.dataset.attributes)
+    if not names[1:]:
+        return names[0], audit_predictability(**_subject(rows, at, names[0]), **options)
+    # Only the attribute that is shown needs its label's BER and its proxies.
+    brief = options | {"y": None, "proxies": False}
+    found = {name: audit_predictability(**_subject(rows, at, name), **brief) for name in names}
+    worst = min(names, key=lambda name: found[name].features.high)
+    others = ", ".join(f"{name!r} {found[name].ber:.3f}" for name in names if name != worst)
+    note = f"This is the audit of {worst!r}, the most predictable. The others' BER: {others}."
+    whole = audit_predictability(**_subject(rows, at, worst), **options)
+    return worst, replace(whole, sample_notes=(note, *whole.sample_notes))
 
 
-def _options(settings: Settings, callback: Callback | None) -> dict[str, Any]:
+def _subject(rows: Rows, at: np.ndarray, attribute: str) -> dict[str, Any]:
+    X = rows.X.drop(columns=list(rows.dataset.group_columns), errors="ignore")
+    if X.columns.empty:
+        raise ValueError("The table has no other column from which to predict the group.")
+    return {
+        "X": X.iloc[at],
+        "sensitive_features": rows.dataset.attributes[attribute].iloc[at],
+        "groups": None if rows.people is None else rows.people[at],
+    }
+
+
+def _options(settings: Settings, proxies: bool, callback: Callback | None) -> dict[str, Any]:
     return {
         "min_ratio": settings.min_ratio or 0.8,
-        "missing_group": settings.missing_group,
+        "proxies": proxies,
+        # The study has already refused any missing group that it should.
+        "missing_group": "group" if settings.missing_rule == "group" else "ignore",
         "random_state": settings.seed,
         "callback": callback,
     }

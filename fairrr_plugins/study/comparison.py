@@ -1,40 +1,50 @@
 """Several methods with one learner, on the same splits."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairrr_plugins.core.arrays import Floats, Mask
+from fairrr_plugins.core.metrics import Target
 from fairrr_plugins.core.notices import Cancelled
-from fairrr_plugins.data.prepare.dataset import prepare_test
+from fairrr_plugins.core.sample import denoise
+from fairrr_plugins.data.prepare.dataset import Dataset, prepare_test
 from fairrr_plugins.data.source import open_source
-from fairrr_plugins.methods.registry import DEFAULT_METHODS, METHODS, resolve_methods
-from fairrr_plugins.methods.trainers import TRAINERS, Rows, Task
+from fairrr_plugins.methods.registry import DEFAULT_METHODS, METHODS, Method, resolve_methods
+from fairrr_plugins.methods.trainers import TRAINERS, Task, takes_tolerance
+from fairrr_plugins.options import spell
+from fairrr_plugins.report.formats import points
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.comparison_results import Comparison, Row, Stat
-from fairrr_plugins.study.figures import measure, measure_constant
+from fairrr_plugins.study.caveats import privacy_notes
+from fairrr_plugins.study.comparison_results import Comparison, Row
+from fairrr_plugins.study.counts import Counts
+from fairrr_plugins.study.figures import measure_constant
 from fairrr_plugins.study.mitigation import make_mitigator
-from fairrr_plugins.study.models import make_learner
-from fairrr_plugins.study.results import Figures
-from fairrr_plugins.study.sample import Sample, load_sample
+from fairrr_plugins.study.models import learner_of
+from fairrr_plugins.study.recommending import recommend, standing
+from fairrr_plugins.study.results import Figures, Stat
+from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.verdict import privacy_notes
+from fairrr_plugins.study.verdict import target_of
 from fairrr_plugins.study.watch import Callback, announce, collected_warnings, prefixed
+
+_FIGURES = ("accuracy", "balanced_accuracy", "disparity", "ratio", "auc", "selection_rate")
+# A method keeps to the volume if it is off by no more than this beyond sampling noise.
+_VOLUME_MARGIN = 0.01
 
 
 def compare(
-    settings: Settings | str,
+    settings: Any,
     methods: Iterable[str] | str | None = None,
     *,
-    extra: str | Path | None = None,
+    extra: Any = None,
     seeds: int = 5,
     cache: Cache | None = None,
     callback: Callback | None = None,
@@ -44,12 +54,12 @@ def compare(
 
     Parameters
     ----------
-    settings : Settings or str
-        The experiment, or a catalogue name.
+    settings : Settings, str, path or frame
+        As in `run`.
     methods : list of str, optional
         Names from `fairrr_plugins.methods.registry.METHODS`, or "all". Unset: the quick ones.
         The unmitigated learner is always the first row.
-    extra : path, optional
+    extra : path or frame, optional
         A second table with the same columns, for the method "real_rows", which it adds.
     seeds : int, default=5
         The number of splits. The first is the one that `run` uses.
@@ -58,7 +68,7 @@ def compare(
     callback : callable, optional
         Gets the progress between fits. Returning True raises `Cancelled`.
     **changes
-        Fields of `Settings` to change, such as `delta`.
+        As in `run`, such as `delta`, `model` or `test`.
 
     Returns
     -------
@@ -72,132 +82,176 @@ def compare(
     ['none', 'fairrr', 'fair_sampling']
     """
     settings = Settings.of(settings, **changes)
+    replace(settings, strategy=Settings().strategy).refuse_clashes()
     if not isinstance(seeds, Integral) or seeds < 1:
-        raise ValueError(f"seeds must be a whole number from 1 up; got {seeds!r}.")
-    names = ["none", *resolve_methods(methods or DEFAULT_METHODS), *["real_rows"] * bool(extra)]
-    runs = {name: _Run(name) for name in names}
-    constants = []
+        raise ValueError(f"{spell('seeds')} must be a whole number from 1 up; got {seeds!r}.")
+    names = ["none", *resolve_methods(methods or DEFAULT_METHODS)]
+    names += ["real_rows"] * (extra is not None)
+    runs = [_Run(METHODS[name]) for name in dict.fromkeys(names)]
     announce(callback, "reading the table")
     cache = cache or Cache()
     first = load_sample(settings, cache)
-    second = _second_table(extra, first) if extra else None
+    second = None if extra is None else _second_table(extra, first)
     # Its own cache from here, so that the caller's split and baseline are not pushed out.
-    own = cache.copy()
+    own, constants = cache.copy(), []
     for step in range(seeds):
         split = replace(settings, seed=(settings.seed + step) % 2**32)
-        sample = load_sample(split, own)
-        learner = make_learner(settings.model, split.seed)
-        constants.append(_constant_accuracy(sample, settings))
-        for run in (run for run in runs.values() if not run.failure):
-            watch = prefixed(callback, f"split {step + 1} of {seeds}, {METHODS[run.name].title}")
-            announce(watch, "fitting")
-            run.add(_task(learner, sample, split, second, watch), sample)
+        rows = load_sample(split, own)
+        _run_split(runs, rows, split, second, prefixed(callback, f"split {step + 1} of {seeds}"))
+        nobody = rows.held_out.count(np.zeros(len(rows.test), dtype=bool))
+        constants.append(measure_constant(nobody, settings.metric).accuracy)
+    found = tuple(run.row(settings, first) for run in runs)
+    recommended, recommendation = recommend(found, settings)
     return Comparison(
         settings=settings,
-        source=first.source(),
+        source=first.source(learner=learner_of(settings)),
         seeds=int(seeds),
-        groups=first.truth.names,
-        rows=tuple(run.row(settings) for run in runs.values()),
-        constant_accuracy=float(np.mean(constants)),
-        notes=(*first.dataset.notes, *privacy_notes(settings)),
-        warnings=(*_overlap(first, second), *_merged(runs.values())),
+        groups=first.truth.names[: (nobody.comparisons.attributes == 0).sum()],
+        rows=found,
+        constant_accuracy=float(np.mean([each.value for each in constants if each])),
+        notes=(*first.notes, *privacy_notes(settings), *_notes(settings, first, seeds)),
+        warnings=(*_overlap(first, second), *_merged(runs)),
+        recommended=recommended,
+        recommendation=recommendation,
     )
 
 
 @dataclass
 class _Run:
-    """What one method has given so far."""
+    """What one method has given so far. `volume` is the share of rows that it last selected."""
 
-    name: str
+    method: Method
     figures: list[Figures] = field(default_factory=list)
-    counts: list[np.ndarray] = field(default_factory=list)
+    counts: list[Counts] = field(default_factory=list)
+    volume_misses: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    volume: float | None = None
     failure: str = ""
 
-    def add(self, task: Task, sample: Sample) -> None:
-        started = perf_counter()
+    def add(self, task: Task, rows: Rows, volume: float | None) -> None:
+        # A group that the training rows lack can only be treated as missing.
+        groups = pd.concat([part.crossed for part in rows.parts]).iloc[rows.test]
+        groups, started = groups.where(groups.isin(task.groups.unique())), perf_counter()
         try:
             with collected_warnings() as raised:
-                decide = TRAINERS[self.name](task)
+                decide = TRAINERS[self.method.name](task)
                 self.seconds.append(perf_counter() - started)
-                decisions = decide(sample.X.iloc[sample.test], sample.groups.iloc[sample.test])
+                decisions, scores = decide(rows.X_test, groups)
         except Cancelled:
             raise
         except (Exception, SystemExit) as error:  # Toolkits and learners may raise anything.
             self.failure = _reason(error)
             return
-        truth = sample.truth_of(sample.test)
-        self.figures.append(measure(truth, decisions, task.metric))
-        self.counts.append(truth.count(decisions).cells)
+        if volume is not None and scores is not None and not self.method.tuned:
+            decisions = _highest(scores, volume)
+        self.figures.append(rows.measure(decisions, scores))
+        self.counts.append(rows.held_out.count(decisions))
+        self.volume = float(decisions.mean())
+        self.volume_misses.append(0.0 if volume is None else self.volume - volume)
         # Later splits would repeat them with other figures.
-        self.warnings = self.warnings or raised
+        self.warnings = self.warnings or list(raised)
 
-    def row(self, settings: Settings) -> Row:
-        title = METHODS[self.name].title
+    def row(self, settings: Settings, rows: Rows) -> Row:
+        method = self.method
         if self.failure:
             # A mean over some of the splits could not stand beside the other rows.
             where = f"On split {len(self.figures) + 1}: " if self.figures else ""
-            return Row(self.name, title, note=where + self.failure, failed=True)
-        stats = {
+            return Row(method.name, method.title, note=where + self.failure, failed=True)
+        stats: dict[str, Any] = {
             name: Stat.of([f.value for each in self.figures if (f := getattr(each, name))])
-            for name in ("accuracy", "balanced_accuracy", "disparity", "ratio")
+            for name in _FIGURES
         }
+        selected = [denoise(each.cells[..., 1].sum(axis=0), each.noise) for each in self.counts]
+        bad = [float(np.clip(each[0] / each.sum(), 0, 1)) for each in selected if each.sum() > 0]
+        breaches = list(self._breaches(settings, len(rows.test)))
+        sees_group = any(name in rows.X for name in rows.dataset.group_columns)
+        comparisons = self.counts[0].comparisons
+        cells = comparisons.pool(np.sum([each.cells for each in self.counts], axis=0))
         return Row(
-            self.name,
-            title,
+            method.name,
+            method.title,
             **stats,
             seconds=Stat.of(self.seconds[1:] or self.seconds),  # The first one pays for imports.
-            note=" ".join(_caveats(self.name, settings)),
-            failed=False,
-            counts=tuple(np.sum(self.counts, axis=0).ravel().tolist()),
+            note=" ".join((*breaches, *_caveats(method, settings, rows))),
+            counts=tuple(cells[comparisons.attributes == 0].astype(int).ravel().tolist()),
+            unfavorable_among_selected=Stat.of(bad),
+            status=standing(self.figures, self.counts, settings),
+            needs_group=method.needs_group or sees_group,
+            honours=not breaches,
+            changes=(("strategy", method.strategy),) if method.strategy else (),
         )
 
+    def _breaches(self, settings: Settings, size: int) -> Iterator[str]:
+        """Yield how its decisions are not at the user's cut-off or volume."""
+        if self.method.name == "threshold_optimizer" and settings.threshold is not None:
+            yield f"It sets its own cut-offs, and does not use {spell('threshold')}."
+        miss = float(np.mean(self.volume_misses))
+        if abs(miss) > _VOLUME_MARGIN + 1 / np.sqrt(size):
+            side = "above" if miss > 0 else "below"
+            yield f"Its selection rate is {points(abs(miss))} {side} the one asked for."
 
-def _task(
-    learner: Any, sample: Sample, settings: Settings, extra: Rows | None, callback: Callback | None
-) -> Task:
-    train = sample.train
 
-    def fit_fairrr(X: pd.DataFrame, strategy: str) -> Any:
-        model = make_mitigator(learner, replace(settings, strategy=strategy), callback)
-        return model.fit(**sample.fit_arguments(train) | {"X": X}).estimator_
+def _run_split(
+    runs: list[_Run], rows: Rows, settings: Settings, extra: Dataset | None, watch: Callback | None
+) -> None:
+    asked = settings.selection_rate
+    runs[0].volume = None
+    for run in (run for run in runs if not run.failure):
+        callback = prefixed(watch, run.method.title)
+        announce(callback, "fitting")
+        # The "original" volume is that of the unmitigated learner, which comes first.
+        volume = runs[0].volume if isinstance(asked, str) else asked
+        run.add(_task(rows, settings, extra, callback), rows, volume)
+
+
+def _highest(scores: Floats, share: float) -> Mask:
+    """Select as near to `share` of the rows as a cut between distinct scores can."""
+    cuts, counts = np.unique(scores, return_counts=True)
+    selected = np.cumsum(counts[::-1])[::-1]
+    return scores >= cuts[np.abs(selected - share * len(scores)).argmin()]
+
+
+def _task(rows: Rows, settings: Settings, extra: Dataset | None, callback: Callback | None) -> Task:
+    train, learner = rows.train, learner_of(settings)
+
+    def fit_fairrr(X: pd.DataFrame, strategy: str | None) -> Any:
+        chosen = replace(settings, strategy=strategy or Settings().strategy)
+        model = make_mitigator(learner, chosen, callback, rows)
+        return model.fit(**rows.fit_arguments(train) | {"X": X}).estimator_
 
     return Task(
         learner=learner,
-        rows=Rows(sample.X.iloc[train], sample.dataset.y.iloc[train], sample.groups.iloc[train]),
+        X=rows.X.iloc[train],
+        y=rows.dataset.y.iloc[train],
+        groups=rows.dataset.crossed.iloc[train],
+        classes=rows.classes,
+        params=rows.learner_arguments(train),
         fit_fairrr=fit_fairrr,
-        metric=settings.metric,
-        delta=settings.target_delta or 0.0,
+        target=target_of(settings, tuned=True) or Target(settings.metric),
         threshold=settings.threshold,
-        missing_group=settings.missing_group,
-        group_columns=sample.dataset.group_columns,
+        # The study has already refused any missing group that it should.
+        missing_group="group" if settings.missing_rule == "group" else "ignore",
+        group_columns=rows.dataset.group_columns,
         extra=extra,
         seed=settings.seed,
         callback=callback,
     )
 
 
-def _constant_accuracy(sample: Sample, settings: Settings) -> float:
-    majority = bool(sample.labels[sample.train].mean() >= 0.5)
-    return measure_constant(sample.truth_of(sample.test), majority, settings.metric).accuracy.value
-
-
-def _second_table(extra: str | Path, sample: Sample) -> Rows:
+def _second_table(extra: Any, rows: Rows) -> Dataset:
     try:
-        dataset = prepare_test(open_source(str(extra)), sample.dataset)
+        return prepare_test(open_source(extra), rows.dataset, new_groups=True)
     except ValueError as error:
-        raise ValueError(f"The second table (extra) cannot be used. {error}") from error
-    return Rows(dataset.X, dataset.y, dataset.sensitive_features)
+        raise ValueError(f"The second table ({spell('extra')}) cannot be used. {error}") from error
 
 
-def _overlap(sample: Sample, extra: Rows | None) -> Iterator[str]:
-    """Warn when the second table is largely the first one again."""
-    if extra is None or not set(sample.X.columns) <= set(extra.X.columns):
+def _overlap(rows: Rows, extra: Dataset | None) -> Iterator[str]:
+    """Warn when the second table is largely the one that the measured rows come from."""
+    if extra is None:
         return
-    own, other = (
-        pd.util.hash_pandas_object(X[sample.X.columns], index=False) for X in (sample.X, extra.X)
-    )
+    measured = rows.X if rows.later is None else rows.X_test
+    own, other = (pd.util.hash_pandas_object(X, index=False) for X in (measured, extra.X))
     # Where most rows have no twin in their own table, an independent one seldom has them either.
     single = own[~own.duplicated(keep=False)]
     share = single.isin(other).sum() / max(min(len(single), len(other)), 1)
@@ -214,20 +268,34 @@ def _reason(error: BaseException) -> str:
     return text if plain else f"{type(error).__name__}: {text}"
 
 
-def _caveats(name: str, settings: Settings) -> Iterator[str]:
-    """Yield where a method could not follow the settings."""
-    if "fairrr" in name or name == "none":
+def _notes(settings: Settings, rows: Rows, seeds: int) -> Iterator[str]:
+    if settings.selection_rate is not None:
+        yield (
+            "To keep the selection rate, a method that is not FairRR's selects the measured rows "
+            "with the highest scores, if it gives scores."
+        )
+    if seeds > 1 and (settings.test or settings.time):
+        yield f"Every repeat is measured on the same {rows.measured_on}; only the fits differ."
+
+
+def _caveats(method: Method, settings: Settings, rows: Rows) -> Iterator[str]:
+    """Yield where a method could not follow the target."""
+    if method.tuned or method.name == "none":
         return
-    if METHODS[name].aims and settings.target_delta is None:
+    if len(rows.dataset.coding.attributes) > 1:
+        yield "It takes the attributes crossed, and leaves alone a row that lacks one."
+    if not method.aims:
+        return
+    by_ratio = settings.min_ratio is not None and method.name == "exponentiated_gradient"
+    exact = method.name == "threshold_optimizer" and not takes_tolerance(settings.metric)
+    if settings.target_delta is None and not by_ratio:
         yield "It takes only a gap, and aimed at 0."
-    elif name == "threshold_optimizer" and settings.metric == "equalized_odds" and settings.delta:
-        yield "It takes no δ for equalized odds, and aimed at 0."
-    fairlearn = name in ("threshold_optimizer", "exponentiated_gradient")
-    if fairlearn and settings.threshold is not None:
-        yield "It does not use threshold."
-    for option in ("selection_rate", "confidence"):
-        if METHODS[name].aims and getattr(settings, option) is not None:
-            yield f"It does not use {option}."
+    elif exact and settings.delta:
+        yield "It takes no δ here, and aimed at 0."
+    if settings.reference is not None:
+        yield "It takes no reference, and bounds every pair of groups."
+    if settings.confidence is not None:
+        yield "It gives no certificate."
 
 
 def _merged(runs: Iterable[_Run]) -> Iterator[str]:
@@ -235,7 +303,7 @@ def _merged(runs: Iterable[_Run]) -> Iterator[str]:
     alike: dict[str, dict[str, str]] = {}
     for run in runs:
         for text in run.warnings:
-            alike.setdefault(re.sub(r"\d", "", text), {})[METHODS[run.name].title] = text
+            alike.setdefault(re.sub(r"\d", "", text), {})[run.method.title] = text
     for (title, text), *others in (texts.items() for texts in alike.values()):
         also = f" Likewise: {'; '.join(title for title, _ in others)}." if others else ""
         yield f"{title}: {text}{also}"

@@ -1,48 +1,32 @@
-"""What `compare` returns, and its forms: a table, JSON, MetricFrames and a plot."""
+"""What `compare` returns."""
 
-from __future__ import annotations
-
-from dataclasses import asdict, dataclass, field
-from statistics import fmean, stdev
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
 from sklearn.metrics import accuracy_score
 
-from fairrr_plugins.methods.registry import METHODS
-from fairrr_plugins.report.wording import Grid, target
-from fairrr_plugins.study.options import options_of
-from fairrr_plugins.study.results import Source
+from fairrr_plugins.report.blocks import Grid
+from fairrr_plugins.report.grids import comparison_grid
+from fairrr_plugins.report.views import Presented
+from fairrr_plugins.study.results import Source, Stat, Status
 from fairrr_plugins.study.settings import Settings
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+Standing = Status | Literal["nearly constant"]
 
-FORMAT_VERSION = 1
-_STATS = ("accuracy", "balanced_accuracy", "disparity", "ratio", "seconds")
+_STATS = (
+    *("accuracy", "balanced_accuracy", "disparity", "ratio", "seconds"),
+    *("auc", "selection_rate", "unfavorable_among_selected"),
+)
+_MARKS = ("status", "meets", "needs_group", "honours", "note")
 _BY_GROUP = {
     "accuracy": accuracy_score,
     "selection_rate": selection_rate,
     "true_positive_rate": true_positive_rate,
     "false_positive_rate": false_positive_rate,
 }
-
-
-@dataclass(frozen=True)
-class Stat:
-    """A mean over the splits, and the standard deviation if there were several."""
-
-    mean: float
-    sd: float | None
-
-    @classmethod
-    def of(cls, values: list[float]) -> Stat | None:
-        return cls(fmean(values), stdev(values) if len(values) > 1 else None) if values else None
-
-    def __str__(self) -> str:
-        return f"{self.mean:.3f}" + ("" if self.sd is None else f" ± {self.sd:.3f}")
 
 
 @dataclass(frozen=True)
@@ -55,6 +39,16 @@ class Row:
         Why it failed, or which settings it could not follow.
     counts : tuple of int
         The held-out rows of all splits by group, label and decision, flattened.
+    unfavorable_among_selected : Stat or None
+        The share of unfavourable labels among the rows that it selects.
+    status : str or None
+        Where its mean lies against the target: as a verdict's status, or "nearly constant".
+    needs_group : bool
+        Whether it, or the learner, needs a row's group to decide that row.
+    honours : bool
+        Whether its decisions are at the user's cut-off and selection rate.
+    changes : tuple of pairs
+        The settings with which `run` uses this method; empty if it cannot.
     """
 
     method: str
@@ -67,17 +61,35 @@ class Row:
     note: str = ""
     failed: bool = False
     counts: tuple[int, ...] = field(default=(), repr=False)
+    auc: Stat | None = None
+    selection_rate: Stat | None = None
+    unfavorable_among_selected: Stat | None = None
+    status: Standing | None = None
+    needs_group: bool = False
+    honours: bool = True
+    changes: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def meets(self) -> bool | None:
+        """Whether its mean is inside the target; None if it failed or there is no target."""
+        return None if self.status in (None, "no target") else self.status == "holds"
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Presented):
     """Several methods with one learner, on the same splits.
 
     Attributes
     ----------
     constant_accuracy : float
         What one decision for everyone scores, with no gap. A method near it has learnt nothing.
+    groups : tuple of str
+        The groups; with separate attributes, those of the first.
+    recommended : str or None
+        The name of the method to take, if any will do. `recommendation` says why in a sentence.
     """
+
+    kind: ClassVar[Literal["comparison"]] = "comparison"
 
     settings: Settings
     source: Source
@@ -87,10 +99,12 @@ class Comparison:
     constant_accuracy: float
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    recommended: str | None = None
+    recommendation: str = ""
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row per method: each figure's mean, its `_sd`, and the note."""
+        """A row per method: each figure's mean, its `_sd`, the marks and the note."""
         columns: dict[str, list[Any]] = {}
         for name in _STATS:
             stats = [getattr(row, name) for row in self.rows]
@@ -98,7 +112,7 @@ class Comparison:
             columns[f"{name}_sd"] = [stat and stat.sd for stat in stats]
         index = pd.Index([row.method for row in self.rows], name="method")
         table = pd.DataFrame(columns, index=index, dtype=float)
-        return table.assign(note=[row.note for row in self.rows])
+        return table.assign(**{name: [getattr(row, name) for row in self.rows] for name in _MARKS})
 
     @property
     def metric_frames(self) -> dict[str, MetricFrame]:
@@ -118,44 +132,4 @@ class Comparison:
 
     def grid(self) -> Grid:
         """The table as text, with each failure and caveat under it."""
-        by_ratio = self.settings.min_ratio is not None
-        rows = tuple(
-            (
-                row.title + " †" * (METHODS[row.method].needs_group and not row.failed),
-                "not run" if row.failed else str(row.accuracy),
-                str((row.ratio if by_ratio else row.disparity) or "–"),
-                f"{row.seconds.mean:.2f}" if row.seconds else "–",
-            )
-            for row in self.rows
-        )
-        splits = f"Mean ± standard deviation over {self.seeds} splits"
-        lines = [
-            f"{splits if self.seeds > 1 else 'One split'}, on held-out rows. "
-            f"A constant decision has an accuracy of {self.constant_accuracy:.3f}.",
-            *["† Needs the group of every row that it decides."] * any("†" in r[0] for r in rows),
-            *(f"{row.title}: {row.note}" for row in self.rows if row.note),
-        ]
-        columns = ("Method", "Accuracy", "Ratio" if by_ratio else "Gap", "Seconds")
-        return Grid(f"Methods: {target(self.settings)}", columns, rows, "\n".join(lines))
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return every figure, in types that `json.dumps` takes."""
-        return {
-            "format_version": FORMAT_VERSION,
-            "settings": {"data": self.settings.data, **options_of(self.settings)},
-            "source": asdict(self.source),
-            "seeds": self.seeds,
-            "methods": [
-                {name: value for name, value in asdict(row).items() if name != "counts"}
-                for row in self.rows
-            ],
-            "constant_accuracy": self.constant_accuracy,
-            "notes": self.notes,
-            "warnings": self.warnings,
-        }
-
-    def plot(self) -> Figure:
-        """Draw accuracy against the gap. The figure is not registered with pyplot."""
-        from fairrr_plugins.report.comparison_plot import draw
-
-        return draw(self)
+        return comparison_grid(self)

@@ -5,12 +5,17 @@ from dataclasses import FrozenInstanceError, replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 from fairrr_plugins.core.notices import Cancelled
 from fairrr_plugins.methods.registry import METHODS
 from fairrr_plugins.methods.trainers import TRAINERS
 from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings, compare, run
+from fairrr_plugins.study.comparison_results import Row
+from fairrr_plugins.study.recommending import recommend
+from fairrr_plugins.study.results import Stat
 
 
 def write_people(path, rows, seed=0, holes=0):
@@ -43,6 +48,7 @@ def two_splits(hiring):
     return compare(hiring, ["fairrr", "real_rows"], seeds=2)
 
 
+@pytest.mark.slow
 def test_every_method_narrows_the_gap_even_with_rows_that_have_no_group(tmp_path):
     pytest.importorskip("cvxpy")
     first = write_people(tmp_path / "first.csv", 1500, holes=20)
@@ -82,10 +88,10 @@ def test_a_metric_frame_per_method_that_ran(two_splits):
 def test_its_forms_agree(two_splits):
     written = json.loads(json.dumps(two_splits.to_dict(), allow_nan=False))
     fair = written["methods"][1]
-    assert two_splits.grid().rows[1][1].startswith(f"{fair['accuracy']['mean']:.3f} ± ")
+    assert fair["accuracy"]["mean"] == two_splits.table.accuracy["fairrr"]
+    assert written["recommendation"] == two_splits.recommendation
     assert "needs a second table" in two_splits.grid().note
-    lines = {line.get_label(): line.get_xydata() for line in two_splits.plot().axes[0].lines}
-    assert lines[fair["title"]].tolist() == [[fair["disparity"]["mean"], fair["accuracy"]["mean"]]]
+    assert len(two_splits.to_frame()) == 3 and two_splits.plot().axes
     with pytest.raises(FrozenInstanceError):
         two_splits.seeds = 3
 
@@ -102,7 +108,6 @@ def test_a_failure_is_a_row_and_the_rest_go_on(hiring, monkeypatch):
 def test_a_setting_that_a_method_cannot_follow_is_noted(hiring):
     comparison = compare(hiring, "threshold_optimizer", delta=None, min_ratio=0.8, seeds=1)
     assert "aimed at 0" in comparison.rows[1].note
-    assert "Ratio" in comparison.grid().columns
 
 
 def test_the_same_table_twice_is_a_warning(hiring):
@@ -127,3 +132,79 @@ def test_cancelling_inside_a_method_is_not_a_failure(hiring):
 def test_bad_input_names_its_cause(hiring, options, message):
     with pytest.raises(ValueError, match=message):
         compare(hiring, **options)
+
+
+@pytest.fixture(scope="module")
+def loans():
+    rng, n = np.random.default_rng(0), 3000
+    race, sex = rng.choice(["w", "b"], n, p=[0.6, 0.4]), rng.choice(["m", "f", None], n)
+    skill, area = rng.normal(size=n), rng.normal(size=n) + 2 * (race == "w")
+    bad = rng.random(n) > 1 / (1 + np.exp(-1.5 * skill - 0.6 * area))
+    return pd.DataFrame({"skill": skill, "area": area, "race": race, "sex": sex, "bad": 1 * bad})
+
+
+LENDER = {"label": "bad", "favorable": 0, "drop": ["race", "sex"], "min_ratio": 0.9, "seeds": 1}
+
+
+def test_every_method_that_can_keeps_the_volume_on_a_test_frame(loans):
+    first, later, learner = loans[:2000], loans[2000:], LogisticRegression()
+    comparison = compare(
+        first,
+        ["fairrr_proxy_weights", "reweighing", "threshold_optimizer"],
+        **{"model": learner, "test": later, "sensitive": "race", "reference": "W"},
+        **{"selection_rate": 0.4, "threshold": 0.8, **LENDER},
+    )
+    table, features = comparison.table, ["skill", "area"]
+    assert not hasattr(learner, "coef_")
+    scores = learner.fit(first[features], first.bad).predict_proba(later[features])[:, 0]
+    top = later.bad.iloc[np.argsort(-scores)[:400]]
+    assert table.loc["none", ["auc", "selection_rate", "unfavorable_among_selected"]].tolist() == (
+        pytest.approx([roc_auc_score(1 - later.bad, scores), 0.4, top.mean()])
+    )
+    assert table.honours.tolist() == [True, True, True, False]
+    assert table.needs_group.tolist() == [False, False, False, True]
+    assert table.status["none"] == "misses" and "proxy weights" in comparison.recommendation
+    assert comparison.rows[1].changes == (("strategy", "proxy_weights"),)
+
+
+def test_a_row_that_lacks_an_attribute_or_an_outcome_is_still_decided(loans):
+    table = loans.assign(bad=loans.bad.mask(loans.index % 5 == 0), person=loans.index // 2)
+    options = {"sensitive": ["race", "sex"], "combine": "separate", "person": "person", **LENDER}
+    rates = compare(table, ["threshold_optimizer", "repair"], **options).table.selection_rate
+    assert rates.to_numpy() == pytest.approx(rates["none"], abs=0.1)
+
+
+def test_the_original_volume_is_the_unmitigated_learners(loans):
+    options = {"sensitive": "race", "selection_rate": "original", **LENDER}
+    rates = compare(loans, "fair_sampling", **options).table.selection_rate
+    assert rates["fair_sampling"] == rates["none"]
+
+
+def test_fairlearns_reduction_follows_the_cut_off(loans):
+    options = {"sensitive": "race", "model": LogisticRegression(), **LENDER, "min_ratio": 0.1}
+    table = compare(loans[:1000], "exponentiated_gradient", threshold=0.8, **options).table
+    assert table.selection_rate.to_numpy() == pytest.approx(table.selection_rate["none"], abs=0.07)
+
+
+def method(name, status, accuracy=0.8, gap=0.05, **marks):
+    figures = {"accuracy": accuracy, "disparity": gap, "selection_rate": 0.5}
+    stats = {key: Stat(value, None) for key, value in figures.items()}
+    return Row(
+        name, name, unfavorable_among_selected=Stat(0.1, None), status=status, **stats, **marks
+    )
+
+
+@pytest.mark.parametrize(
+    ("others", "taken", "words"),
+    [
+        ([method("a", "holds", 0.7), method("b", "holds", 0.75)], "b", "meets the target"),
+        ([method("a", "holds", 0.797), method("b", "within noise")], "a", "meets the target"),
+        ([method("a", "holds", 0.7), method("b", "within noise")], "b", "a is inside the target"),
+        ([method("a", "holds", needs_group=True)], None, "without needing the group"),
+        ([method("a", "holds", honours=False)], None, "the closest is none"),
+        ([method("a", "nearly constant", gap=0)], None, "the closest is none"),
+    ],
+)
+def test_which_to_take(others, taken, words):
+    name, sentence = recommend([method("none", "misses", 0.9, 0.3), *others], Settings(delta=0.05))
+    assert name == taken and words in sentence

@@ -162,11 +162,15 @@ def prepare_batch(table: Table, coding: Coding) -> Dataset:
     return _finished(_later_rows(table, coding))
 
 
-def prepare_test(table: Table, first: Dataset) -> Dataset:
-    """Another table for the learner of `first`, with the same labels, groups and columns."""
+def prepare_test(table: Table, first: Dataset, *, new_groups: bool = False) -> Dataset:
+    """Another table for the learner of `first`, with the same labels and columns.
+
+    It may have a group that `first` lacks only with `new_groups`.
+    """
     try:
         whole = _later_rows(table, first.coding)
-        _refuse_unseen(whole, first)
+        if not new_groups:
+            _refuse_unseen(whole, first)
         joints = {joint_name(columns): name for name, columns in first.coding.attributes.items()}
         joints = {joint: name for joint, name in joints.items() if joint in first.X}
         own = whole.X.drop(columns=[*first.choice.drop, *table.choice.drop], errors="ignore")

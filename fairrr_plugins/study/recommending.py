@@ -1,0 +1,107 @@
+"""Which of the compared methods meet the target, and which one to take."""
+
+from collections.abc import Sequence
+from math import sqrt
+from statistics import fmean
+
+from fairrr_plugins.report.formats import decimal, percent, points
+from fairrr_plugins.study.comparison_results import Row, Standing
+from fairrr_plugins.study.counts import Counts
+from fairrr_plugins.study.results import Figures
+from fairrr_plugins.study.settings import Settings
+from fairrr_plugins.study.verdict import WIDE, target_of
+
+# A method just short of the target gains by being short, so one inside it has this head start.
+_EDGE = 0.005
+
+
+def standing(figures: Sequence[Figures], counts: Sequence[Counts], settings: Settings) -> Standing:
+    """Where a method's mean gap, or ratio, lies against the target."""
+    target = target_of(settings, tuned=True)
+    if target is None:
+        return "no target"
+    if any(each.rates().nearly_constant for each in counts):
+        return "nearly constant"
+    by_ratio = settings.min_ratio is not None
+    found = [figure for each in figures if (figure := each.ratio if by_ratio else each.disparity)]
+    if len(found) < len(figures):
+        return "misses"
+    mean = fmean(figure.value for figure in found)
+    excess = target.ratio - mean if by_ratio else mean - target.delta
+    if excess <= 0:
+        return "holds"
+    # Further splits measure further rows, up to the whole table; the same test rows add nothing.
+    fixed = settings.test or settings.time
+    shrunk = 1 if fixed else sqrt(max(1 / len(found), settings.test_size))
+    if excess > shrunk * fmean(f.high - f.value if by_ratio else f.value - f.low for f in found):
+        return "misses"
+    wide = shrunk * fmean(figure.high - figure.low for figure in found) > WIDE
+    return "too few rows" if wide else "within noise"
+
+
+def recommend(rows: Sequence[Row], settings: Settings) -> tuple[str | None, str]:
+    """The name of the method to take, if there is one, and a sentence that says why."""
+    plain, ran = rows[0], [row for row in rows if not row.failed]
+    if plain.failed:
+        return None, "No method can be recommended, as the learner itself failed."
+    if plain.status == "no target":
+        return None, "No method is recommended, as no gap or ratio was set as the target."
+    if plain.meets and plain.honours:
+        return "none", f"Change nothing: the learner meets the target {_at(plain, settings)}."
+    # Whoever hides the group from the learner may not use it to decide.
+    usable = [row for row in ran if row.honours and (plain.needs_group or not row.needs_group)]
+    limit = " without needing the group" * any(row.honours and row not in usable for row in ran)
+    near = [row for row in usable if row.status in ("holds", "within noise")]
+    if not near:
+        return None, _none_to_take(usable, limit, settings)
+    ranked = sorted(near, key=lambda row: -_worth(row, settings) - _EDGE * bool(row.meets))
+    best, inside = ranked[0], next((row for row in ranked if row.meets), None)
+    how = "meets the target" if best.meets else "misses the target only by sampling noise"
+    rank = f"the best of the {len(near)} methods that come" if near[1:] else "alone in coming"
+    other = f"; {inside.title} is inside the target" if inside and inside is not best else ""
+    return best.method, (
+        f"Take {best.title}: it {how} {_at(best, settings)}, and is {rank} that close{limit}, "
+        f"with {_cost(best, plain, settings)}{other}."
+    )
+
+
+def _worth(row: Row, settings: Settings) -> float:
+    """What the user's own rule makes of a method's decisions."""
+    assert row.accuracy and row.selection_rate and row.unfavorable_among_selected
+    right = 1 - row.unfavorable_among_selected.mean
+    if settings.selection_rate is not None:
+        return right
+    if settings.threshold is not None:
+        # A cut-off of c says that selecting a row gains 1 − c if it is favourable, else loses c.
+        return row.selection_rate.mean * (right - settings.threshold)
+    return row.accuracy.mean
+
+
+def _at(row: Row, settings: Settings) -> str:
+    if settings.min_ratio is not None:
+        return f"at a ratio of {decimal(row.ratio.mean if row.ratio else None)}"
+    return f"at a gap of {points(row.disparity.mean if row.disparity else None)}"
+
+
+def _cost(best: Row, plain: Row, settings: Settings) -> str:
+    by_accuracy = settings.selection_rate is None and settings.threshold is None
+    stats = (r.accuracy if by_accuracy else r.unfavorable_among_selected for r in (best, plain))
+    own, before = (percent(stat.mean if stat else None) for stat in stats)
+    figure = f"an accuracy of {own}" if by_accuracy else f"{own} of the selected unfavourable"
+    return f"{figure} against {before} unmitigated"
+
+
+def _none_to_take(rows: Sequence[Row], limit: str, settings: Settings) -> str:
+    useful = [row for row in rows if row.status != "nearly constant"]
+    if settings.min_ratio is not None:
+        misses = [(-row.ratio.mean, row) for row in useful if row.ratio]
+    else:
+        misses = [(row.disparity.mean, row) for row in useful if row.disparity]
+    if not misses:
+        return f"No method meets the target with useful decisions{limit}."
+    closest = min(misses, key=lambda miss: miss[0])[1]
+    doubt = "is shown to meet the target on so few rows"
+    return (
+        f"No method {doubt if closest.status == 'too few rows' else 'meets the target'}{limit}; "
+        f"the closest is {closest.title}, {_at(closest, settings)}."
+    )

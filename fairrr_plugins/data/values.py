@@ -18,6 +18,7 @@ MISSING_MARKS = frozenset(
 _PROGRAMS_MARKS = frozenset({"na", "n/a", "n.a.", "<na>", "nan", "null", "\\n", "#n/a", "?", "."})
 # What word processors and typesetting put for a minus.
 DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
+_NUMERIC = re.compile(rf"[-+{DASHES}($€£ ]*[.,]?\d[\d.,' \xa0]*([eE][-+]?\d+)?[-)%$€£ ]*")
 # What pandas holds text in: `str` from version 3, and `object` before.
 TEXT = pd.Index([""]).dtype
 _MOST_CATEGORIES = 1_000
@@ -39,6 +40,11 @@ def value_key(value: object) -> str:
     """What is left of a value without its case, spacing, final full stop or zero decimals."""
     text = " ".join(unicodedata.normalize("NFKC", spell(value)).casefold().split())
     return re.sub(r"^(-?\d+)(\.0+|,00?)$", r"\1", text.removesuffix(".") or text)
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number in any usual notation."""
+    return bool(_NUMERIC.fullmatch(cell))
 
 
 def is_missing_mark(value: object) -> bool:

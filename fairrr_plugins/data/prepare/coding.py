@@ -11,7 +11,6 @@ from pandas.api import types
 from pydantic import TypeAdapter, ValidationError
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.io.header import looks_numeric
 from fairrr_plugins.data.names import find_column, listed, suggestion
 from fairrr_plugins.data.prepare.joint import CROSSING, crossed
 from fairrr_plugins.data.prepare.matching import GroupNames
@@ -20,6 +19,7 @@ from fairrr_plugins.data.values import (
     TEXT,
     is_missing_mark,
     is_programs_mark,
+    looks_numeric,
     map_values,
     spell,
     value_counts,

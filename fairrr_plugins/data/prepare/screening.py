@@ -30,11 +30,6 @@ class Suspect:
     text: str
 
 
-def screen_features(X: pd.DataFrame, y: pd.Series) -> list[str]:
-    """The text of each suspect."""
-    return [suspect.text for suspect in find_suspects(X, y)]
-
-
 def find_suspects(X: pd.DataFrame, y: pd.Series) -> list[Suspect]:
     """The features that identify rows, give the label away, or are too varied to learn from."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(y.notna()))[:_SAMPLE_ROWS]

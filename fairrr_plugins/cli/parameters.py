@@ -59,5 +59,8 @@ def is_folder(settings: Settings, **folder_options: Any) -> bool:
 def gate(verdict: "Verdict", require: Requirement | None) -> None:
     """End the command with its own code if the verdict is worse than required."""
     if require and not verdict.meets(require):
-        tell(f"--require {require} is not met. {verdict.headline}.", "red")
+        tell(
+            " ".join((f"--require {require} is not met. {verdict.headline}.", *verdict.objections)),
+            "red",
+        )
         raise typer.Exit(REQUIREMENT_MISSED)

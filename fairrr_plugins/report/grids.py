@@ -60,7 +60,7 @@ def group_names(groups: Iterable[Any]) -> list[str]:
 def _marked(groups: tuple[Any, ...], metric: str = "") -> tuple[list[str], str]:
     """The groups' names with a star on the small ones, and the note that explains it."""
     names = [name + " *" * g.tiny for name, g in zip(group_names(groups), groups, strict=True)]
-    note = f"* It has few rows{_COUNTED.get(metric, '')}, so its rate is less certain."
+    note = f"* Its rate may be off by 4 points or more, given its rows{_COUNTED.get(metric, '')}."
     return names, note * any(group.tiny for group in groups)
 
 

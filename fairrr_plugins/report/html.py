@@ -130,7 +130,7 @@ def _not_run(
 def _alternatives(
     result: Result | Check, curve: Curve | None, spread: Spread | None, comparison: Any
 ) -> Iterator[_Part]:
-    if hasattr(comparison, "kind"):
+    if comparison:
         yield from outline.brief(comparison)
         caption = "Blue: meets the target. The lines are one standard deviation over the splits."
         yield _chart("methods_plot", caption, comparison)

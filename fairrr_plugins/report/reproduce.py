@@ -44,11 +44,7 @@ def command_line(
     program: Sequence[str], settings: StudyOptions, extra: Iterable[tuple[str, str | None]] = ()
 ) -> str:
     """A command for a POSIX shell, to run from the same folder. A switch has None as its value."""
-    typed = (
-        (name, None if settings.values()[name] is True else text)
-        for name, texts in settings.texts().items()
-        for text in texts
-    )
+    typed = ((name, text) for name, texts in settings.texts().items() for text in texts)
     words = [*program, f"./{settings.data}" if settings.data.startswith("-") else settings.data]
     for name, value in (*extra, *typed):
         words += [flag(name)] if value is None else [flag(name), value]

@@ -50,8 +50,8 @@ def test_the_printed_command_gives_the_printed_figures(fairrr):
     done = fairrr(f"run {COLUMNS} --min-ratio 0.8 --seed 4 --strategy ranked --no-audit")
     line = next(line for line in done.out.splitlines() if line.startswith("fairrr "))
     record = json.loads(fairrr(line.removeprefix("fairrr") + " --json --no-audit").out)
-    assert record["verdict"]["text"] == done.out.splitlines()[-1]
-    assert f"{record['after']['accuracy']:.3f}, " in done.out
+    assert record["verdict"]["certainty"] in done.out
+    assert f"→ {record['after']['accuracy']:.1%};" in done.out
 
 
 def test_names_are_neither_markup_nor_terminal_codes(fairrr, few_trees):
@@ -77,7 +77,8 @@ def test_a_saved_design_relabels_the_table_as_the_run_did(fairrr, folder):
 def test_a_failed_certificate_exits_with_3(fairrr):
     done = fairrr(f"run {COLUMNS} --delta 0.02 --confidence 0.95 --no-audit")
     assert done.code == 3
-    assert done.out.endswith("The certificate failed.\n")
+    assert "FAILED: with 95% confidence" in done.out
+    assert "It covers this fitted model only" in done.out
 
 
 def test_a_search_that_does_not_converge_exits_with_3(fairrr):
@@ -125,7 +126,7 @@ def test_datasets_lists_the_catalogue(fairrr):
         (f"run {COLUMNS} --delta 0.1 --min-ratio 0.8", "--delta 0.1 and --min-ratio 0.8"),
         (f"run {COLUMNS} --metric parity", "metric must be"),
         (f"run {COLUMNS} --cv 1", "--cv must be"),
-        (f"run {COLUMNS} --model svm --threshold 0.3", "gives none"),
+        (f"run {COLUMNS} --model svm --threshold 0.3", "no predict_proba"),
         (f"run {COLUMNS} --model neighbors --strategy weights", "weight"),
         (f"run {COLUMNS} --model absent:make", "No module named 'absent'"),
         (f"run {COLUMNS} --model sklearn.svm:SVC", "encoder"),
@@ -159,7 +160,7 @@ def test_compare_says_which_rows_it_left_out(fairrr):
     table = pd.read_csv("loans.csv")
     table.assign(y=table.y.mask(table.index < 3)).to_csv("loans.csv", index=False)
     done = fairrr(f"compare {COLUMNS} --method none --seeds 1")
-    assert "Left out 3 rows with a missing label" in done.err
+    assert "3 rows with a missing label" in done.err
 
 
 @pytest.mark.parametrize("line", ["audit --auditor", "compare --method fairrr --seeds 1 --model"])

@@ -169,3 +169,34 @@ def test_a_model_that_raises_is_a_message_and_exit_2(fairrr, folder, line):
     command, options = line.split(" ", 1)
     done = fairrr(f"{command} {COLUMNS} {options} raising:Model")
     assert done.code == 2 and "(raising:Model) failed: RuntimeError: boom" in done.err
+
+
+def test_the_text_leads_with_the_verdict_and_each_next_step_is_a_command_that_runs(fairrr):
+    line = f"run {COLUMNS} --delta 0.02 --no-audit"
+    record, lines = json.loads(fairrr(f"{line} --json").out), fairrr(line).out.splitlines()
+    verdict = record["verdict"]
+    assert lines[:4] == [record["question"], "", verdict["headline"], verdict["change"]]
+    assert record["next_steps"]
+    for step in record["next_steps"]:
+        assert step["command"] in lines
+        taken = json.loads(
+            fairrr(step["command"].removeprefix("fairrr") + " --json --no-audit").out
+        )
+        assert step["changes"].items() <= taken["settings"].items()
+
+
+def test_what_a_format_cannot_keep_is_said_before_any_fit(fairrr, monkeypatch):
+    monkeypatch.setattr("fairrr_plugins.study.exports.export_losses", lambda *_, **__: ("No ink.",))
+    said = fairrr(f"run {COLUMNS} --no-audit --out fair.csv").err
+    assert said.index("Warning: No ink.") < said.index("fitting")
+
+
+@pytest.mark.slow
+def test_a_report_holds_the_alternatives_and_the_proxies(fairrr, folder, few_trees):
+    options = "--compare --seeds 2 --report r.html --title Loans --author Risk --json"
+    record = json.loads(fairrr(f"run {COLUMNS} --delta 0.05 {options}").out)
+    page = (folder / "r.html").read_text(encoding="utf-8")
+    assert record["comparison"]["methods"][1]["method"] == "fairrr"
+    for part in ("<h1>Loans", "Risk ·", "Meets target", "Over 2 seeds", "Trade-off", "Proxies"):
+        assert part in page
+    assert "Other methods:" not in page

@@ -159,8 +159,8 @@ AWKWARD = Settings(
     "changes",
     [
         vars(AWKWARD),
-        {"t": -0.1, "delta": None, "cv": 3, "keep_na": True},
-        {"reference": {"a=b": "c d", "e": "f"}, "combine": "separate", "only": ("x", "y")},
+        {"t": -0.1, "delta": None, "cv": 3},
+        {"reference": {"a b": "c=d", "e": "f"}, "combine": "separate", "only": ("x", "y")},
         {"reference": "White", "person": "who", "time": "when", "merge_below": 30},
     ],
 )

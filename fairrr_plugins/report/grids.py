@@ -39,6 +39,7 @@ FIGURES: dict[str, tuple[str, Callable[..., str]]] = {
     "calibration_error": ("Calibration error", points),
 }
 _INTERVALS = "In brackets: 95% intervals."
+_STANDING = {"holds": "yes", "misses": "no", "no target": "–", None: "not run"}
 _COUNTED = {
     "equal_opportunity": " with a favourable label",
     "predictive_equality": " with an unfavourable label",
@@ -296,7 +297,7 @@ def comparison_grid(comparison: Comparison) -> Grid:
     rows = tuple(
         (
             row.title + " †" * row.needs_group + " ‡" * (not row.honours),
-            "not run" if row.failed else {True: "yes", False: "no", None: "–"}[row.meets],
+            _STANDING.get(row.status, str(row.status)),
             *(mean_and_sd(getattr(row, name), write) for name, (_, write) in shown.items()),
             f"{row.seconds.mean:.2f}" if row.seconds else "–",
         )

@@ -132,7 +132,7 @@ def _alternatives(
 ) -> Iterator[_Part]:
     if comparison:
         yield from outline.brief(comparison)
-        caption = "Blue: meets the target. The lines are one standard deviation over the splits."
+        caption = "Blue: meets the target, or is within noise of it. Lines: one standard deviation."
         yield _chart("methods_plot", caption, comparison)
         yield _Points("Warnings from these methods", comparison.warnings, warning=True)
     if curve and result.kind == "run":

@@ -244,7 +244,7 @@ def methods_plot(comparison: Comparison) -> Any:
         for place, row in enumerate(rows):
             stat: Stat | None = getattr(row, name)
             if stat:
-                colour = _BLUE if row.meets else _GREY
+                colour = _BLUE if row.status in ("holds", "within noise") else _GREY
                 axes.errorbar(stat.mean, place, xerr=stat.sd, color=colour, marker="o")
         axes.grid(axis="y", color="#eceef1")
         axes.locator_params(axis="x", nbins=5)

@@ -115,6 +115,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "seeds": comparison.seeds,
         "methods": [
             {name: value for name, value in asdict(row).items() if name != "counts"}
+            | {"meets": row.meets, "changes": dict(row.changes)}
             for row in comparison.rows
         ],
         "recommended": comparison.recommended,

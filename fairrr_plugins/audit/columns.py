@@ -58,6 +58,15 @@ def code_columns(frame: pd.DataFrame) -> Coded:
     return Coded(values, categorical)
 
 
+def mostly_pooled(frame: pd.DataFrame) -> list[str]:
+    """Return the columns in which most rows have a value too rare for an auditor to learn."""
+    counts = {
+        str(n): column.value_counts() for n, column in frame.items() if not is_ordered(column)
+    }
+    rare = {name: own.iloc[_ALWAYS_APART:] for name, own in counts.items()}
+    return [n for n, own in rare.items() if own[own < _FEWEST_OF_A_CATEGORY].sum() > len(frame) / 2]
+
+
 def bin_column(coded: Coded, position: int, bins: int) -> Ints:
     """Return one column as codes from 0: its categories, or about `bins` quantile bins."""
     values = coded.values[:, position]

@@ -80,7 +80,7 @@ class Proxy:
     ber_without: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Audit(Presented):
     """How well the group can be predicted, and what that allows a classifier to do.
 
@@ -241,7 +241,7 @@ class Audit(Presented):
         return {"ber": self.ber, **figures, **words}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class AuditChange(Presented):
     """The audit before and after a repair.
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from fairrr_plugins.audit.auditors import Features
-from fairrr_plugins.audit.columns import code_columns
+from fairrr_plugins.audit.columns import code_columns, mostly_pooled
 from fairrr_plugins.audit.panel import MEASURABLE, MIN_ROWS, Examples, capped_rows, head_count
 from fairrr_plugins.audit.signals import Members
 from fairrr_plugins.core.arrays import Ints, Mask
@@ -57,6 +57,11 @@ class Subject:
             notes.append(
                 f"The auditors used {len(examples.classes):,} of {rows:,} rows, "
                 "drawn at random with small groups kept whole."
+            )
+        if unread := mostly_pooled(examples.features.frame):
+            notes.append(
+                f"The auditors could make little of {listed(unread)}: most values occur once or "
+                "twice. A name or an address may still give the group away to a better reader."
             )
         return examples, notes
 

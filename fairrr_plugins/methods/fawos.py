@@ -11,7 +11,13 @@ from scipy.optimize import brentq
 
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.core.metrics import Rates, Target
-from fairrr_plugins.core.notices import Cancelled, EmptyCellWarning, Progress, TargetMissedWarning
+from fairrr_plugins.core.notices import (
+    Cancelled,
+    EmptyCellWarning,
+    NearConstantWarning,
+    Progress,
+    TargetMissedWarning,
+)
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.fitting import decide_rows, fit_learner
 from fairrr_plugins.estimator.inspection import is_simple
@@ -64,6 +70,7 @@ class FAWOS(Sampler):
         The new rows, which come last.
     converged_ : bool
         With `delta`: whether the gap came within it, give or take a quarter of its standard error.
+        That is on the training rows, taken as independent and unweighted.
     sensitive_features_ : array-like or None
         The `sensitive_features` of the rows returned.
 
@@ -167,6 +174,13 @@ class FAWOS(Sampler):
                 f"FAWOS did not reach δ = {self.delta:g}: its smallest gap was {rates.gap:.3f}, "
                 f"at α = {alpha:.2f}. Try a larger delta, or FairRR.",
                 TargetMissedWarning,
+                stacklevel=4,
+            )
+        elif rates.nearly_constant:
+            warnings.warn(
+                f"FAWOS reached δ = {self.delta:g} with nearly the same decision for everyone: "
+                f"{rates.overall:.1%} are selected.",
+                NearConstantWarning,
                 stacklevel=4,
             )
         return alpha

@@ -15,6 +15,8 @@ from fairrr_plugins.estimator.groups import encode_groups
 from fairrr_plugins.estimator.options import resolve_seed
 from fairrr_plugins.methods.base import codes_among, like
 
+_FEWEST_VALUES = 30
+
 
 class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Move each column toward one distribution that all groups share.
@@ -24,8 +26,9 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     each group the pooled shares. Ties are broken at random and only values that occur in the
     training column come out, since anything else would mark the group. Missing values stay.
 
-    Columns are repaired one by one, so their combinations can still give the group away:
-    check with `audit_predictability`. New rows need their group, too.
+    A group with under 30 values is moved, but has no say in the median. Columns are repaired one
+    by one, so their combinations, and their gaps, can still give the group away: check with
+    `audit_predictability`. New rows need their group, too.
 
     Parameters
     ----------
@@ -157,7 +160,9 @@ class _Quantiles:
         Of an even number of groups there are two middle quantiles. Their mean would make common
         what was rare, and joined to another column that marks the group.
         """
-        places = [self._pooled_place(own, ranks) for own in self.by_group if len(own)]
+        # A few rows have a few values, and the median of such groups would flatten the column.
+        fewest = _FEWEST_VALUES if max(map(len, self.by_group)) >= _FEWEST_VALUES else 1
+        places = [self._pooled_place(own, ranks) for own in self.by_group if len(own) >= fewest]
         return _at(self.pooled, np.median(places, axis=0))
 
     def _pooled_place(self, own: Floats, ranks: Floats) -> Floats:

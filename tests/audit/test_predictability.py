@@ -117,6 +117,7 @@ def test_mixed_and_missing_columns_are_ranked_under_their_own_names():
     assert [proxy.ber_without is None for proxy in audit.proxies] == [False] * 2 + [True] * 4
     without = audit_predictability(table.drop(columns=["job", "pay"]), group)
     assert audit.proxies[1].ber_without == without.ber > 0.4
+    assert "make little of 'id'" in audit.notes[0]
     pd.testing.assert_frame_equal(table, before)
 
 

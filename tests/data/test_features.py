@@ -149,3 +149,12 @@ def test_a_test_table_is_read_as_the_training_table_was(first):
 def test_a_test_table_that_differs_is_refused_by_name(first, change, cause):
     with pytest.raises(ValueError, match=rf"later\.csv does not go with first\.csv.*{cause}"):
         prepare_test(Table(change(first.frame), "later.csv"), prepare(first, CHOICE))
+
+
+@pytest.mark.parametrize("values", [201, 202])
+def test_a_note_says_when_the_learner_pools_most_of_a_column(values):
+    data = prepare(table(values * 5, shop=np.repeat([f"s{n}" for n in range(values)], 5)), CHOICE)
+    width = default_learner()[0].fit_transform(data.X[["shop"]]).shape[1]
+    assert [f"the {width - 1} commonest" in note for note in data.notes] == [True] * (
+        width < values
+    )

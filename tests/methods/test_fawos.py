@@ -104,3 +104,10 @@ def test_bad_options_name_their_cause(options, message):
     X, y, group = cells_of(60, 20, 40, 40)
     with pytest.raises(ValueError, match=message):
         FAWOS(**options).fit(X, y, sensitive_features=group)
+
+
+def test_a_constant_decision_is_no_bare_convergence():
+    group, y = np.repeat([0, 1], 100), np.repeat([0, 1, 0, 1], [30, 70, 10, 90])
+    X = np.random.default_rng(0).normal(size=(200, 1))
+    with pytest.warns(FairRRWarning, match="nearly the same decision"):
+        FAWOS(delta=0.05, random_state=0).fit(X, y, sensitive_features=group)

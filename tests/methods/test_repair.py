@@ -122,3 +122,10 @@ def test_bad_input_names_its_cause(people):
         fitted.transform(X)
     with pytest.raises(ValueError, match="hours"):
         fitted.transform(X.drop(columns="hours"), sensitive_features=sex)
+
+
+def test_tiny_groups_do_not_flatten_a_column():
+    X = np.random.default_rng(0).normal(size=(405, 1))
+    group = np.repeat(list("abcdefg"), [200, 200, 1, 1, 1, 1, 1])
+    repaired = EarthMoverRepair(random_state=0).fit_transform(X, sensitive_features=group)
+    assert np.corrcoef(X[:400, 0], repaired[:400, 0])[0, 1] > 0.98 and repaired.std() > 0.9

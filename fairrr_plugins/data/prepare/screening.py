@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from fairrr_plugins.data import limits
 from fairrr_plugins.data.values import is_text
 from fairrr_plugins.options import spell as option
 
@@ -18,6 +17,9 @@ _FEWEST_OF_A_CLASS = 10
 # A one-sided leak marks a tenth of one class, and is this many times rarer in the other.
 _ONE_SIDED_SHARE, _ONE_SIDED_ODDS = 0.1, 40
 _MANY_NUMERIC_GROUPS = 12
+# The built-in learners keep so many values of a text column, or else only the commonest few.
+_KEPT_WHOLE, _KEPT_OF_MORE = 201, 63
+_LOST_SHARE = 0.2
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|number)$|^id[\W_])|[a-z]I[dD]$")
 
 
@@ -74,12 +76,13 @@ def _screen(column: pd.Series, sample: pd.Series, favorable: np.ndarray) -> Susp
             f"{name!r} may leak the label: {evidence}. "
             f"If it is not known before the decision, leave it out with {option('drop')}.",
         )
-    if is_text(column) and sample.value_counts(normalize=True)[limits.MAX_GROUPS :].sum() > 0.2:
+    many = is_text(column) and column.nunique() > _KEPT_WHOLE
+    if many and sample.value_counts(normalize=True).iloc[_KEPT_OF_MORE:].sum() > _LOST_SHARE:
         return Suspect(
             name,
             "categories",
-            f"{name!r} is text with {column.nunique():,} different values, most of them too rare "
-            "to learn from. Make it numbers or broader categories, "
+            f"{name!r} is text with {column.nunique():,} values, and the built-in learners tell "
+            f"only the {_KEPT_OF_MORE} commonest apart. Make it numbers or broader categories, "
             f"or leave it out with {option('drop')}.",
         )
     return None

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fairrr_plugins.report.html import write_report
 from fairrr_plugins.study import Settings, make_learner, run, tradeoff_curve
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
@@ -36,7 +35,7 @@ def main() -> None:
     timed("that run's audit", add_audit, again, cache=cache)
     curve = timed("estimated curve", tradeoff_curve, settings, cache=cache)
     with tempfile.TemporaryDirectory() as folder:
-        timed("report", write_report, result, Path(folder, "report.html"), curve=curve)
+        timed("report", result.write_report, Path(folder, "report.html"), curve=curve)
     print(f"{result.source.rows:,} rows, {result.search.n_fits} fits in the search")
     for step, taken in seconds.items():
         print(f"{step:18} {taken:6.2f} s  {taken / seconds['one plain fit']:5.1f} plain fits")

@@ -12,7 +12,7 @@ from fairrr_plugins.options import SECRET_VARIABLE, spell
 from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study.counts import ALL, LABELLED, PARITY, Counts
 from fairrr_plugins.study.figures import against
-from fairrr_plugins.study.results import CONFIDENCE, Figures, Measured
+from fairrr_plugins.study.measures import CONFIDENCE, Figures, Measured
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.settings import Settings
 

@@ -16,7 +16,8 @@ from fairrr_plugins.study.auditing import audit_table, audited
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import PARITY
 from fairrr_plugins.study.figures import label_gap, measure_constant
-from fairrr_plugins.study.results import Check, Figures
+from fairrr_plugins.study.measures import Figures
+from fairrr_plugins.study.results import Check
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
@@ -85,6 +86,8 @@ def check(
     table = load_table(settings, cache)
     column = find_column(prediction, table.frame.columns, spell("prediction"))
     rows, notes = _decided(load_sample(settings, cache, column), column, settings.metric)
+    if settings.private and not rows.dataset.coding.label:
+        raise ValueError(f"{spell('label_epsilon')} protects a label, and this check has none.")
     threshold = settings.threshold if threshold is None else threshold
     settings = replace(settings, threshold=None)
     selected = list(map(str, selected if pd.api.types.is_list_like(selected) else [selected]))

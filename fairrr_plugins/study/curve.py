@@ -82,7 +82,9 @@ def point_of(result: Result) -> Point:
     """A run as a point of the curve."""
     gap = result.after.disparity.value if result.after.disparity else float("nan")
     delta = result.settings.target_delta
-    accuracy, ratio = (each and each.value for each in (result.after.accuracy, result.after.ratio))
+    accuracy, ratio = (
+        each.value if each else None for each in (result.after.accuracy, result.after.ratio)
+    )
     return Point(gap if delta is None else delta, gap, accuracy or 0.0, result.flip_share, ratio)
 
 

@@ -17,20 +17,19 @@ from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.facts import facts_of
 from fairrr_plugins.study.figures import flipped_gaps, label_gaps, measure_constant, measure_counts
-from fairrr_plugins.study.mitigation import fit_mitigator
-from fairrr_plugins.study.models import learner_of, learner_title
-from fairrr_plugins.study.results import (
+from fairrr_plugins.study.measures import (
     Change,
     Figure,
     Figures,
     FlipRate,
     Measured,
-    Result,
     Search,
     Source,
-    Spread,
     Trial,
 )
+from fairrr_plugins.study.mitigation import fit_mitigator
+from fairrr_plugins.study.models import learner_of, learner_title
+from fairrr_plugins.study.results import Result, Spread
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
@@ -300,7 +299,9 @@ def _flips(rates: pd.DataFrame, rows: Rows) -> tuple[FlipRate, ...]:
 
 def search_of(model: Any) -> Search:
     """How the tuning of a fitted FairRR went."""
-    gaps = (model.disparity_before_, model.disparity_after_, model.tolerance_)
+    before, after = float(model.disparity_before_), float(model.disparity_after_)
     history = model.history_[[each.name for each in fields(Trial)]]
     trials = tuple(Trial(*row) for row in history.itertuples(index=False))
-    return Search(bool(model.converged_), int(model.n_fits_), *map(float, gaps), trials)
+    return Search(
+        bool(model.converged_), int(model.n_fits_), before, after, float(model.tolerance_), trials
+    )

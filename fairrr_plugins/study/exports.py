@@ -1,10 +1,12 @@
 """The relabelled table, the saved design and the script."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,12 +17,15 @@ from fairrr_plugins.options import SAVED_DESIGN, STRATEGIES
 from fairrr_plugins.report import reproduce
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.designs import describe_source, write_design
+from fairrr_plugins.study.measures import Exported
 from fairrr_plugins.study.mitigation import fit_mitigator
 from fairrr_plugins.study.models import learner_of, model_file
-from fairrr_plugins.study.results import Check, Exported, Result
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.watch import Callback, announce, collected_warnings, prefixed
+
+if TYPE_CHECKING:
+    from fairrr_plugins.study.results import Check, Result
 
 _UNCERTIFIED = (
     "The certificate is for the model of the run. "
@@ -33,7 +38,7 @@ def inputs_of(settings: Settings, table: Table | None = None) -> list[StrPath | 
     own = settings.objects.model is not None
     named = (name for name in (settings.data, settings.test) if name)
     paths = [path for name in named if (path := Path(name).expanduser()).is_file()]
-    return [*paths, table and table.path, None if own else model_file(settings.model)]
+    return [*paths, table.path if table else None, None if own else model_file(settings.model)]
 
 
 def check_exports(
@@ -81,7 +86,7 @@ def write_exports(
     weighted, digest = STRATEGIES[result.strategy].gives_weights, None
     if table:
         weights = model.sample_weight_ if weighted else None
-        options = {"mark": mark, "weights": weights, "private": settings.private}
+        options: dict[str, Any] = {"mark": mark, "weights": weights, "private": settings.private}
         write_relabelled(rows.table, rows.dataset, model.flipped_, table, **options)
         with Path(table).expanduser().open("rb") as written:
             digest = hashlib.file_digest(written, "sha256").hexdigest()

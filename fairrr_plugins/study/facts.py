@@ -8,7 +8,8 @@ import numpy as np
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import LABELLED, UNKNOWN, Counts
 from fairrr_plugins.study.figures import against, measure_counts
-from fairrr_plugins.study.results import Facts, GroupRate
+from fairrr_plugins.study.measures import GroupRate
+from fairrr_plugins.study.results import Facts
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings

@@ -5,7 +5,6 @@ from dataclasses import replace
 from math import hypot
 
 import numpy as np
-from fairlearn.metrics import false_positive_rate, selection_rate, true_positive_rate
 
 from fairrr_plugins.core.arrays import Floats, Mask, share
 from fairrr_plugins.core.comparisons import Comparisons
@@ -29,7 +28,7 @@ from fairrr_plugins.study.counts import (
     Counts,
     Truth,
 )
-from fairrr_plugins.study.results import (
+from fairrr_plugins.study.measures import (
     CONFIDENCE,
     Attribute,
     Figure,
@@ -38,8 +37,6 @@ from fairrr_plugins.study.results import (
     GroupFigures,
 )
 from fairrr_plugins.study.scores import auc, calibration
-
-RATES = {(0, 1): selection_rate, (1,): true_positive_rate, (0,): false_positive_rate}
 
 
 def measure(
@@ -50,10 +47,7 @@ def measure(
     probabilities: bool = False,
 ) -> Figures:
     """Measure boolean `decisions`, and the `scores` behind them if there are any."""
-    counts = truth.count(decisions)
-    if isinstance(counts, np.ndarray):
-        counts = Counts(counts, truth.names, truth.noise)
-    figures = measure_counts(counts, metric)
+    figures = measure_counts(truth.count(decisions), metric)
     if scores is None or not (kept := truth.scored).any():
         return figures
     people = None if truth.people is None else truth.people[kept]
@@ -88,10 +82,8 @@ def measure_counts(counts: Counts, metric: str) -> Figures:
     )
 
 
-def measure_constant(counts: Counts, metric: str, *old: str) -> Figures:
+def measure_constant(counts: Counts, metric: str) -> Figures:
     """Measure the best decision that is the same for everyone: its gap is 0, with no noise."""
-    if isinstance(counts, Truth):
-        counts, metric = counts.count(counts.labels == 1), old[0]
     figures = measure_counts(counts.constant(), metric)
     decision = figures.selection_rate.value
     chance = figures.accuracy and Figure(0.5, 0.5, 0.5)

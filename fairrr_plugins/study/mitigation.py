@@ -5,28 +5,23 @@ from typing import Any
 from fairrr_plugins.core.arrays import Ints
 from fairrr_plugins.fairlearn import FairRRClassifier
 from fairrr_plugins.study.rows import Rows
-from fairrr_plugins.study.sample import secret_of
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.watch import Callback, learner_errors
 
 
 def make_mitigator(
-    learner: Any, settings: Settings, callback: Callback | None, rows: Rows | None = None
+    learner: Any, settings: Settings, callback: Callback | None, rows: Rows
 ) -> FairRRClassifier:
     """Return the unfitted classifier, for `rows.fit_arguments`."""
-    model = FairRRClassifier(
+    return FairRRClassifier(
         learner,
-        **settings.estimator_options(),
+        **settings.estimator_options() | {"reference": rows.reference},
         confidence=settings.confidence,
-        privacy_random_state=secret_of(settings),
+        pos_label=rows.classes[1],
+        privacy_random_state=rows.secret,
         # The figures count people, so a weight among the fit parameters is the learner's alone.
         weighted_rates=False,
         callback=callback,
-    )
-    if rows is None:
-        return model
-    return model.set_params(
-        reference=rows.reference, pos_label=rows.classes[1], privacy_random_state=rows.secret
     )
 
 

@@ -76,7 +76,3 @@ def model_file(model: str) -> str | None:
 def learner_title(model: str) -> str:
     """Name the learner for a reader."""
     return MODELS.get(model, model)
-
-
-def estimator_options(settings: Settings) -> dict[str, Any]:
-    return settings.estimator_options()

@@ -20,7 +20,7 @@ from fairrr_plugins.options import spell
 from fairrr_plugins.study import splitting
 from fairrr_plugins.study.counts import PARITY, UNKNOWN, Truth
 from fairrr_plugins.study.figures import measure
-from fairrr_plugins.study.results import Figures, Measured, Source
+from fairrr_plugins.study.measures import Figures, Measured, Source
 
 _PACKAGES = ("fairrr-plugins", "scikit-learn", "fairlearn", "aif360", "numpy", "pandas")
 
@@ -169,9 +169,6 @@ class Rows:
                 f"{unused:,} earlier rows train nothing: their person has a row among the latest."
             ] = None
         return tuple(notes)
-
-    def truth_of(self, rows: Ints) -> Truth:
-        return self.truth.take(rows)
 
     def spelt(self, favorable: pd.Series) -> pd.Series:
         """Labels of 0 and 1, as `classes`."""

@@ -20,8 +20,8 @@ from fairrr_plugins.estimator.privacy import noise_rate, noisy_labels
 from fairrr_plugins.options import Choice, spell
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import UNKNOWN, Truth
-from fairrr_plugins.study.results import Measured
-from fairrr_plugins.study.rows import Rows, versions  # noqa: F401
+from fairrr_plugins.study.measures import Measured
+from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table, load_test_table
 
@@ -30,9 +30,6 @@ _ROLES = ("key", "person", "time")
 
 # With no secret given, every study in this process still shares one draw of noise.
 _process = {"secret": secrets.token_hex(32)}
-
-
-Sample = Rows
 
 
 def use_process_secret(secret: str) -> None:

@@ -7,9 +7,8 @@ from fairrr_plugins.core.certificate import Certificate
 from fairrr_plugins.core.metrics import Target
 from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study import caveats
-from fairrr_plugins.study.caveats import levelling_down, privacy_notes  # noqa: F401
 from fairrr_plugins.study.counts import Counts
-from fairrr_plugins.study.results import Figure, Figures, Measured, Status, Tone, Verdict
+from fairrr_plugins.study.measures import Figure, Figures, Measured, Status, Tone, Verdict
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.steps import FEW_ROWS
 
@@ -116,7 +115,7 @@ def _certainty(
     what = "ratio" if by_ratio else "gap"
     if figure is None:
         return f"The {what} is undefined on {rows}, so no target can be shown to hold."
-    bound = target and (target.ratio if by_ratio else target.delta)
+    bound = None if target is None else target.ratio if by_ratio else target.delta
     found = f"On {rows} the {_subject(figures, by_ratio)} is {_against(figure, by_ratio, bound)}"
     if target is None or bound is None:
         return f"{found}. No target was set."

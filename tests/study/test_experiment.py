@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fairrr_plugins.core.notices import Cancelled
-from fairrr_plugins.report import wording
+from fairrr_plugins.report import grids, wording
 from fairrr_plugins.study import run, tradeoff_curve
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.experiment import spread
@@ -75,6 +75,7 @@ def test_a_dropped_group_is_hidden_from_the_learner(settings):
     assert "does not see the group" in dict(wording.facts(blind))["Learner"]
 
 
+@pytest.mark.slow
 def test_a_cache_spares_the_auditors_of_the_features_and_changes_nothing(result, settings):
     cache, stages = Cache(), []
     first = run(settings, delta=0.1, cache=cache)
@@ -91,7 +92,7 @@ def test_a_cache_notices_a_changed_file(tmp_path, loans, settings_for):
         assert run(settings, audit=False, cache=cache).source.rows == rows
 
 
-@pytest.mark.parametrize("stage", ["fitting the baseline", "pilot", "audit: group"])
+@pytest.mark.parametrize("stage", ["fitting the baseline", "tuning", "audit: group"])
 def test_the_callback_cancels(settings, stage):
     with pytest.raises(Cancelled):
         run(settings, callback=lambda step: step.stage == stage)
@@ -134,7 +135,7 @@ def test_a_group_of_one_row_is_named(tmp_path, loans, settings_for):
     frame.loc[5, "<script>"] = "lone"
     result = run(settings_for(frame, tmp_path / "loans.csv"), audit=False)
     assert any("'lone'" in text for text in result.warnings)
-    assert "lone *" in [row[0] for row in wording.groups_grid(result).rows]
+    assert "lone *" in [row[0] for row in grids.groups_grid(result).rows]
 
 
 def test_a_table_too_small_to_audit_keeps_its_figures(tmp_path, loans, settings_for):
@@ -162,8 +163,7 @@ def test_a_spread_starts_with_the_run_itself(result, settings):
     seeds = spread(settings, 2)
     assert seeds.results[0].after == result.after != seeds.results[1].after
     mean = sum(each.after.accuracy.value for each in seeds.results) / 2
-    shown = {row[0]: row[2] for row in wording.spread_grid(seeds).rows}
-    assert shown["Accuracy"].startswith(f"{mean:.3f} ± ")
+    assert seeds.means["accuracy"][1].mean == pytest.approx(mean)
 
 
 def test_the_curve_is_one_fit_and_ends_at_the_learners_own_gap(result, settings):

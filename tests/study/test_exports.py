@@ -8,13 +8,13 @@ from fairrr_plugins import FairRR
 from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings, run
 from fairrr_plugins.study.applying import apply_saved
-from fairrr_plugins.study.exports import export
+from fairrr_plugins.study.exports import write_exports
 
 
 @pytest.fixture(scope="module")
 def saved(result, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved")
-    export(result, table=folder / "fair.csv", design=folder / "design.json", mark=True)
+    write_exports(result, table=folder / "fair.csv", design=folder / "design.json", mark=True)
     return folder
 
 
@@ -102,7 +102,7 @@ def test_a_design_saved_from_python_applies_with_its_scores(loans, tmp_path):
 
 def test_weights_add_a_column_that_apply_repeats(settings, loans, tmp_path):
     result = run(settings, strategy="weights", audit=False)
-    export(result, table=tmp_path / "fair.csv", design=tmp_path / "design.json")
+    write_exports(result, table=tmp_path / "fair.csv", design=tmp_path / "design.json")
     written = pd.read_csv(tmp_path / "fair.csv")
     assert written["outcome"].equals(loans()["outcome"])
     assert written["fairrr_weight"].nunique() > 1
@@ -112,4 +112,4 @@ def test_weights_add_a_column_that_apply_repeats(settings, loans, tmp_path):
 @pytest.mark.parametrize("output", ["table", "design"])
 def test_the_input_is_never_written_over(result, output):
     with pytest.raises(ValueError, match="it is the input"):
-        export(result, **{output: result.settings.data})
+        write_exports(result, **{output: result.settings.data})

@@ -50,6 +50,11 @@ def test_error_rates_need_a_label(declined):
         check(declined, "decision", metric="equal_opportunity", **GATE)
 
 
+def test_decisions_are_not_passed_off_as_private_labels(declined):
+    with pytest.raises(ValueError, match="this check has none"):
+        check(declined, "decision", label="decision", label_epsilon=1, **GATE)
+
+
 def test_the_label_itself_can_be_checked_as_decisions(declined):
     options = {"label": "decision", "favorable": "approve", "sensitive": "race", "audit": False}
     figures = check(declined, "decision", **options).figures

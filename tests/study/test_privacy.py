@@ -7,12 +7,10 @@ import pytest
 from scipy.special import expit
 
 from fairrr_plugins.estimator import privacy, problem
-from fairrr_plugins.report.html import write_report
-from fairrr_plugins.report.records import result_record
 from fairrr_plugins.study import Settings, run, split, tradeoff_curve
 from fairrr_plugins.study.applying import apply_saved
 from fairrr_plugins.study.caveats import privacy_notes
-from fairrr_plugins.study.exports import export, write_python
+from fairrr_plugins.study.exports import write_exports
 
 SECRET = "a long and private phrase"
 
@@ -21,14 +19,15 @@ def publish(settings, folder):
     """Everything that can leave a private run, by file name."""
     folder.mkdir()
     result = run(settings)
-    export(result, table=folder / "fair.csv", design=folder / "design.json", mark=True)
-    write_report(result, folder / "report.html", curve=tradeoff_curve(settings))
-    write_python(result, folder / "repeat.py")
+    write_exports(result, table=folder / "fair.csv", design=folder / "design.json", mark=True)
+    result.write_report(folder / "report.html", curve=tradeoff_curve(settings))
+    result.write_python(folder / "repeat.py")
     texts = {path.name: path.read_text() for path in folder.iterdir()}
     shown = {"rows": result.flipped_rows().to_csv(), "repr": repr(result)}
-    return {**texts, **shown, "json": json.dumps(result_record(result))}
+    return {**texts, **shown, "json": json.dumps(result.to_dict())}
 
 
+@pytest.mark.slow
 def test_other_true_labels_with_the_same_noisy_ones_give_the_same_files(
     tmp_path, loans, settings_for, monkeypatch, few_trees
 ):
@@ -63,7 +62,7 @@ def test_one_draw_of_noise_serves_every_split_export_and_batch(tmp_path, loans, 
     assert (noisy != true).mean() == pytest.approx(expit(-1.5), abs=0.03)
     assert (run(settings, seed=7, delta=0.1, audit=False).sample.labels == noisy).all()
 
-    export(result, table=tmp_path / "fair.csv", design=tmp_path / "design.json", mark=True)
+    write_exports(result, table=tmp_path / "fair.csv", design=tmp_path / "design.json", mark=True)
     written = pd.read_csv(tmp_path / "fair.csv")
     assert (
         (written["outcome"] == "approved") ^ written["fairrr_flipped"].astype(bool)

@@ -60,6 +60,7 @@ def test_a_group_above_the_reference_is_no_miss(frame):
     assert any("rises above" in each for each in result.verdict.assumes)
 
 
+@pytest.mark.slow
 def test_a_run_on_separate_attributes_says_what_it_did_and_what_it_cost(frame, tmp_path):
     options = {**SEPARATE, "reference": REFERENCES, "drop": "score", "test_size": 0.5}
     result = run(frame, **COLUMNS, **options, min_ratio=0.85, strategy="distilled")

@@ -1,5 +1,8 @@
 import os
 import socket
+import subprocess
+import sys
+import threading
 import time
 
 import psutil
@@ -84,6 +87,32 @@ def test_an_interrupted_run_leaves_nothing_and_the_input_as_it_was(
     with pytest.raises(error):
         options = {"scheduler": address, "callback": interrupt}
         apply_to_folder(saved, Settings(str(source)), tmp_path / "out", **options)
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="A process cannot catch its end there.")
+def test_sigterm_in_the_middle_of_a_file_leaves_nothing(
+    source, saved, address, snapshot, tmp_path, monkeypatch
+):
+    before, writing, ended = snapshot(tmp_path), threading.Event(), threading.Event()
+
+    def stalled(source, scratch, *_):
+        scratch.write_text("half")
+        writing.set()
+        ended.wait(600)
+
+    monkeypatch.setattr("fairrr_plugins.dask.writing.rewrite", stalled)
+    arguments = "apply", saved, source, "--out", tmp_path / "out", "--scheduler", address
+    command = [sys.executable, "-m", "fairrr_plugins.cli", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert writing.wait(600) and list(tmp_path.glob(".fairrr-incomplete-*"))
+        finally:
+            process.terminate()
+            said = process.communicate()[1]
+            ended.set()
+    assert process.returncode == 143 and "SIGTERM" in said and "Traceback" not in said
     assert snapshot(tmp_path) == before
 
 

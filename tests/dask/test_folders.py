@@ -53,6 +53,14 @@ def test_run_writes_the_folder_and_a_design_that_gives_the_same_labels_on_a_file
     assert labels_of(again) == labels_of(out)
 
 
+def test_a_folder_gets_the_report(fairrr, rows, write, tmp_path):
+    source, report = write(rows[:2_000], tmp_path / "in"), tmp_path / "report.html"
+    assert "in the input folder" in fairrr("run", source, *RUN, "--report", source / "r.html").err
+    done = fairrr("run", source, *RUN, "--report", report, "--json")
+    page = report.read_text(encoding="utf-8")
+    assert done.json["verdict"]["headline"] in page and "none was held out" in page
+
+
 def test_a_miss_on_all_rows_exits_with_3_and_says_why(fairrr, rows, write, tmp_path):
     done = fairrr("run", write(rows, tmp_path / "in"), *COLUMNS, "--sample-rows", "120")
     assert done.code == 3

@@ -46,9 +46,19 @@ def test_the_papers_tables_on_generated_rows(make_rows, tmp_path, monkeypatch, c
         assert float(gap) == pytest.approx(float(delta), abs=0.06)
 
 
-@pytest.mark.parametrize("module", ["", ".aif360", ".fairlearn", ".estimator.sampler"])
-def test_docstrings(module):
-    result = doctest.testmod(importlib.import_module(f"fairrr_plugins{module}"))
+def modules_with_examples():
+    for folder in (ROOT, ROOT / "tui"):
+        for path in sorted(folder.glob("fairrr_*/**/*.py")):
+            if ">>> " in path.read_text(encoding="utf-8"):
+                name = ".".join(path.relative_to(folder).with_suffix("").parts)
+                heavy = name.split(".")[1] in ("audit", "dask", "study")
+                yield pytest.param(name.removesuffix(".__init__"), marks=[pytest.mark.slow] * heavy)
+
+
+@pytest.mark.parametrize("module", list(modules_with_examples()))
+def test_docstrings(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = doctest.testmod(importlib.import_module(module))
     assert result.attempted and not result.failed
 
 

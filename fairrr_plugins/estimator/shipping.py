@@ -88,7 +88,7 @@ def _forget_rows(fitted: Any) -> None:
 def _plain_encoder(encoder: TableEncoder) -> Any:
     """The same columns, in the same order: each text's indicators, then the numbers and times."""
     words, times, fitted = encoder.words_, getattr(encoder, "times_", {}), encoder.encoder_
-    if not words and not times:
+    if not (words or times or hasattr(encoder, "feature_names_in_")):
         return fitted
     names = list(getattr(encoder, "feature_names_in_", range(encoder.n_features_in_)))
     example = pd.DataFrame(np.zeros((1, len(names)), dtype=np.int64), columns=names)

@@ -72,7 +72,10 @@ def test_the_decisions_are_the_same_on_a_later_mixed_table(model, make_table):
         assert (shipped.predict(X) == model.predict(X)).all()
 
 
-@pytest.mark.parametrize("shape", [pd.DataFrame, np.asarray, lambda X: X.astype(object)])
+@pytest.mark.filterwarnings("error:.*feature names")
+@pytest.mark.parametrize(
+    "shape", [pd.DataFrame, np.asarray, lambda X: pd.DataFrame(X).add_prefix("x")]
+)
 def test_tables_of_numbers_and_tables_without_names(make_rows, shape):
     X, y, groups = make_rows(300)
     for table in (shape(X), np.column_stack([X.astype(object), np.array(["f", "m"])[groups]])):

@@ -226,6 +226,9 @@ def test_a_broken_file_gets_a_message_that_names_it(loans, save):
     ("content", "options", "cause"),
     [
         ("\n \n", {}, "empty"),
+        ("\ufeff", {}, "empty"),
+        (b"\0\1\2,\3\n" * 50, {}, "not text"),
+        (("a,b\n" + "1,x\n" * 9).encode("utf-16-le"), {}, "set encoding"),
         ("a,b,c\n", {}, "no rows"),
         ("a\n1\n2\n", {}, "one column"),
         ("a,b,c\n1,2,x\n3,4,y\n5,6", {}, "Row 4 has 2 fields.*truncated"),
@@ -453,3 +456,8 @@ def test_a_time_at_midnight_keeps_its_zone(tmp_path):
     times = pd.to_datetime(["2000-01-01 00:00+02:00"])
     pd.DataFrame({"zoned": times, "naive": times.tz_localize(None)}).to_parquet(tmp_path / "t.pq")
     assert read_table(tmp_path / "t.pq").iloc[0].tolist() == [str(times[0]), "2000-01-01"]
+
+
+def test_spaces_in_prose_are_no_separator(loans, write):
+    table = loans.assign(town="the loan was paid on time or a day late")[["town", "approved"]]
+    assert_frame_equal(read_table(write("Loans\n" + text(table, sep="\t")), header=2), table)

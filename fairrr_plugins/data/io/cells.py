@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairrr_plugins.data.io.typed import narrowed, tidied
-from fairrr_plugins.data.io.typed import plain_frame as plain_frame
 from fairrr_plugins.data.names import counted, listed, shortened
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import DASHES, MISSING_MARKS

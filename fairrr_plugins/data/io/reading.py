@@ -54,7 +54,7 @@ def _read(path: Path, options: ReadOptions, limit: int | None) -> Table:
             width = reader.width(_whole_lines(data), options) if by_lines else 0
             data = _within_limits(stream, width)
     limits.check_bytes(len(data))
-    if not data or data.isspace():
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE) or data.isspace():
         raise ValueError("It is empty.")
     table = replace(reader.read(Content(data, suffix, path), options, limit), format=kind)
     if others:

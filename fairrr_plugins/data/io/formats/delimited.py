@@ -60,7 +60,9 @@ def _dialect(text: str, named: str | None) -> tuple[str, int]:
     """The separator, and the fields in a usual row."""
     lines = plain.split_lines(text[:_SAMPLE_CHARACTERS].replace("\0", ""))[:100]
     if named is None:
-        found = clevercsv.Sniffer().sniff("".join(lines), list("\t;|, "))
+        # Prose has more spaces than its row has cells, so they must not compete with these.
+        marked = 2 * sum(bool(re.search("[\t;|]", line)) for line in lines) > len(lines)
+        found = clevercsv.Sniffer().sniff("".join(lines), list("\t;|," if marked else "\t;|, "))
         sep = (found and found.delimiter) or ","
     elif len(sep := _SEPARATOR_NAMES.get(named.casefold(), named)) != 1 or sep in '"\r\n':
         raise ValueError(f"{spell('sep')} must be one character, tab or space; got {named!r}.")

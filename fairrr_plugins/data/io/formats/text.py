@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,7 +16,8 @@ Span = Callable[[str], tuple[int, int]]
 
 # Left to weigh every code page, the library reads Western names as Central European or Mac text.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-_NOISE = 0.2  # The library's own threshold.
+# The library's measure of noise: its usual limit, and one that only control characters reach.
+_NOISY, _BINARY = 0.2, 2.0
 _BOM = "\ufeff"
 
 
@@ -26,10 +26,10 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, tuple[str, ...]
     notes: tuple[str, ...] = ()
     if encoding is None:
         matches = charset_normalizer.from_bytes(
-            data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+            data, threshold=_BINARY, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )
         # A table of symbols looks like noise to the library, but bytes are not Unicode by chance.
-        likely = [each for each in matches if each.encoding != "cp1252" or each.chaos < _NOISE]
+        likely = [m for m in matches if m.chaos < (_NOISY if m.encoding == "cp1252" else _BINARY)]
         match = min(likely, key=lambda each: each.encoding == "cp1252", default=None)
         if match is None:
             raise ValueError(

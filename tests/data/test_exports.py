@@ -24,8 +24,8 @@ from hypothesis import strategies as st
 from openpyxl.chart import BarChart, Reference
 
 from fairrr_plugins.data import read_table
+from fairrr_plugins.data.io.formats.fresh import new_workbook
 from fairrr_plugins.data.io.formats.parquet import open_parquet, rewrite
-from fairrr_plugins.data.io.fresh import new_workbook
 from fairrr_plugins.data.io.writing import export_losses, write_relabelled
 from fairrr_plugins.data.prepare.dataset import prepare
 from fairrr_plugins.data.source import open_source

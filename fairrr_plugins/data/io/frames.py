@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from fairrr_plugins.data import limits
-from fairrr_plugins.data.io.fresh import Fresh
+from fairrr_plugins.data.io.formats.fresh import Fresh
 from fairrr_plugins.data.io.typed import plain_frame, plain_table
 from fairrr_plugins.data.table import ADDED_COLUMNS, Table
 from fairrr_plugins.options import Choice

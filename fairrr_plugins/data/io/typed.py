@@ -24,9 +24,9 @@ _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 def plain_table(content: pa.Table) -> tuple[pd.DataFrame, list[str]]:
     """An Arrow table as a table's frame, and notes."""
-    return plain_frame(
-        content.to_pandas(ignore_metadata=True, integer_object_nulls=True, use_threads=False)
-    )
+    columns = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in content]
+    decoded = pa.table(columns, names=content.column_names)
+    return plain_frame(decoded.to_pandas(integer_object_nulls=True, use_threads=False))
 
 
 def plain_frame(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,14 @@ import pandas as pd
 from fairrr_plugins.data.io.atomic import StrPath, atomic_write, check_writable
 from fairrr_plugins.data.io.compression import compress
 from fairrr_plugins.data.io.formats import format_of, split_name
-from fairrr_plugins.data.io.fresh import Fresh
+from fairrr_plugins.data.io.formats.fresh import Fresh
 from fairrr_plugins.data.names import find_column, listed, unused_name
-from fairrr_plugins.data.prepare.coding import Coding
-from fairrr_plugins.data.prepare.dataset import Dataset
 from fairrr_plugins.data.table import MARK_COLUMN, WEIGHT_COLUMN, Change, Edit, Origin, Table
 from fairrr_plugins.data.values import value_key
+
+if TYPE_CHECKING:
+    from fairrr_plugins.data.prepare.coding import Coding
+    from fairrr_plugins.data.prepare.dataset import Dataset
 
 
 def suggested_path(table: Table) -> Path:
@@ -59,7 +61,7 @@ def _suffix(table: Table, path: StrPath) -> str | None:
 
 def write_relabelled(
     table: Table,
-    dataset: Dataset,
+    dataset: "Dataset",
     flipped_mask: Any,
     path: StrPath,
     *,
@@ -93,7 +95,7 @@ def write_relabelled(
 
 def make_edit(
     frame: pd.DataFrame,
-    coding: Coding,
+    coding: "Coding",
     rows: np.ndarray,
     labels: Any,
     flipped_mask: Any,
@@ -137,7 +139,7 @@ def make_edit(
     )
 
 
-def _respelt(change: Change, coding: Coding) -> Change:
+def _respelt(change: Change, coding: "Coding") -> Change:
     """In the coding's own spelling: a model row's case or padding would point to that row."""
     # Booleans beside an empty cell are text in a table, but not in its file.
     if not isinstance(change.value, str) or change.value in ("True", "False"):

@@ -16,8 +16,8 @@ import pyreadstat
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats import Content
+from fairrr_plugins.data.io.formats.fresh import Fresh
 from fairrr_plugins.data.io.formats.readstat import ValueLabels, labelled
-from fairrr_plugins.data.io.fresh import Fresh
 from fairrr_plugins.data.io.typed import plain_frame
 from fairrr_plugins.data.names import shortened
 from fairrr_plugins.data.table import Edit, Table

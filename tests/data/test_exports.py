@@ -191,7 +191,7 @@ FORMATS = {
 
 
 @pytest.mark.parametrize("name", FORMATS)
-@settings(max_examples=6, deadline=None, phases=["generate"])
+@settings(max_examples=6, deadline=None)
 @given(st.data(), st.lists(st.booleans(), min_size=4, max_size=4), st.booleans())
 def test_only_the_labels_change(name, data, flips, mark):
     cells, save, load = FORMATS[name]
@@ -389,3 +389,15 @@ def test_spss_keeps_its_codes_and_declared_missing_values(frame, tmp_path):
     found, about = pyreadstat.read_sav(str(export(path)[0]), user_missing=True)
     assert found.to_dict("list") == coded.assign(y=[5, 5, 5, 1]).to_dict("list")
     assert (about.variable_value_labels, about.missing_ranges) == (labels, missing)
+
+
+@pytest.mark.parametrize("noisy", [None, [0, 1, 0, 1]], ids=["plain", "private"])
+def test_a_full_disk_gets_a_message_and_keeps_nothing(book, monkeypatch, noisy):
+    def full(*arguments, **options):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    monkeypatch.setattr(tempfile, "tempdir", str(book.parent / "absent"))
+    with pytest.raises(ValueError, match=r"Cannot write .*: No space left"):
+        export(book, noisy=noisy)
+    assert list(book.parent.iterdir()) == [book]

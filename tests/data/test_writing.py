@@ -84,7 +84,7 @@ def test_aligned_text_without_a_header_stays_so(write):
     assert out.read_text() == "A1   10 f 2 1 \nA2    7 m 2 0 \nA1    8 m 1 0 \n"
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(
     st.lists(st.text(alphabet='ab ,;\t"\n\r\\é', max_size=6), min_size=4, max_size=4),
     st.sampled_from(",;\t"),

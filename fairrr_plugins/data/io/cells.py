@@ -137,7 +137,7 @@ def _mostly_numbers(texts: pa.Array) -> bool:
 
 def _decorated_numbers(texts: pd.Series) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
     """Numbers as people write them, under each decimal mark, and their currency or % signs."""
-    scale, units = np.ones(len(texts)), ()
+    scale, units = np.ones(len(texts)), tuple[str, ...]()
     if texts.str.contains(r"[^0-9.,eE+-]|[0-9]-$").any():
         texts = texts.str.normalize("NFKC")
         units = tuple(unit for unit in _UNITS[1:-1] if texts.str.contains(unit, regex=False).any())

@@ -4,20 +4,14 @@ import re
 from itertools import compress, pairwise
 from statistics import median
 
-from fairrr_plugins.data.values import DASHES, is_missing_mark
+from fairrr_plugins.data.values import is_missing_mark, looks_numeric
 from fairrr_plugins.options import spell
 
 SAMPLE_ROWS = 200
 _HEADING_ROWS = 40
 _FEW_ROWS = 20
-_NUMERIC = re.compile(rf"[-+{DASHES}($€£ ]*[.,]?\d[\d.,' \xa0]*([eE][-+]?\d+)?[-)%$€£ ]*")
 
 Row = list[str]
-
-
-def looks_numeric(cell: str) -> bool:
-    """Whether a cell is a number in any usual notation."""
-    return bool(_NUMERIC.fullmatch(cell))
 
 
 class _Sample:

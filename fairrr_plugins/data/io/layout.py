@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.cells import infer_types
-from fairrr_plugins.data.io.header import SAMPLE_ROWS, find_header, looks_numeric
+from fairrr_plugins.data.io.header import SAMPLE_ROWS, find_header
 from fairrr_plugins.data.io.typed import BLANKS
 from fairrr_plugins.data.names import counted, distinct_names, listed
 from fairrr_plugins.data.table import Table
+from fairrr_plugins.data.values import looks_numeric
 from fairrr_plugins.options import ReadOptions, spell
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
@@ -68,7 +69,7 @@ def read_grid(grid: Grid, options: ReadOptions) -> tuple[Table, Layout]:
     )
     found, start = find_header(list(map(list, rows)), grid.numbers[top].tolist(), options.header)
     at = None if found is None else int(top[found])
-    is_data = used & (np.arange(len(used)) > (top[start - 1] if start else -1))
+    is_data = used & (np.arange(len(filled)) > (top[start - 1] if start else -1))
     columns, aside = _columns(grid, filled, at, is_data)
     is_data &= filled[:, columns].any(axis=1)
     _leave_out_headers_and_footers(grid, filled, columns, at, is_data)

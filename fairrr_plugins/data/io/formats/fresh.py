@@ -4,6 +4,7 @@ import io
 import json
 import re
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -139,6 +140,18 @@ def new_workbook(sheets: dict[str, Iterable[Sequence[Any]]]) -> bytes:
     """An xlsx file with these rows of values in each sheet."""
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.worksheet._writer import WorksheetWriter
+    from openpyxl.writer.excel import ExcelWriter
+
+    class InMemory(ExcelWriter):
+        """openpyxl puts each sheet in a temporary file, and prints a traceback if that fails."""
+
+        def write_worksheet(self, sheet: Any) -> None:
+            writer = WorksheetWriter(sheet, io.BytesIO())
+            writer.write()
+            sheet._drawing = None
+            self._archive.writestr(sheet.path[1:], writer.read())
+            self.manifest.append(sheet)
 
     book, buffer = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
@@ -155,7 +168,7 @@ def new_workbook(sheets: dict[str, Iterable[Sequence[Any]]]) -> bytes:
                 elif value not in ("", None):
                     naive = value.replace(tzinfo=None) if isinstance(value, datetime) else value
                     sheet.cell(number, column, naive)
-    book.save(buffer)
+    InMemory(book, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED)).save()
     return buffer.getvalue()
 
 

@@ -19,7 +19,7 @@ from fairrr_plugins.options import ReadOptions
 
 ValueLabels = Mapping[str, Mapping[Any, str]]
 
-_READERS = {
+_READERS: dict[str, Any] = {
     ".sav": pyreadstat.read_sav,
     ".zsav": pyreadstat.read_sav,
     ".xpt": pyreadstat.read_xport,

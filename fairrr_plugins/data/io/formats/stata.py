@@ -42,7 +42,7 @@ def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     """Read a Stata file, with value labels in place of their codes."""
     data = content.data
     about = pyreadstat.read_dta(io.BytesIO(data), metadataonly=True)[1]
-    limits.check_shape(about.number_rows, about.number_columns)
+    limits.check_shape(about.number_rows or 0, about.number_columns or 0)
     try:
         with pd.read_stata(io.BytesIO(data), convert_categoricals=False, iterator=True) as reader:
             stored = labelled(reader.read(limit), about.variable_value_labels)
@@ -147,7 +147,7 @@ class _Dta:
         for section in _SECTIONS[1:6]:
             width = len(self.parts[section]) // (len(self.columns) + (section == "sortlist"))
             self.parts[section] += entries.get(section, b"").ljust(width, b"\0")
-        self.columns.append(column.astype(column.dtype.newbyteorder(self.order)))
+        self.columns.append(column.astype(self.order + column.dtype.str[1:]))
 
     def to_bytes(self) -> bytes:
         code_of = {kind: code for code, kind in self.types.items()}

@@ -137,7 +137,9 @@ class _Workbook:
         for change in edit.changes:
             value = change.value if change.model is None else labels[change.model]
             cells[change.rows, edit.position] = value.strip() if isinstance(value, str) else value
-        added = [np.where(np.isnan(values), None, values) for values in edit.added.values()]
+        added = [
+            np.where(np.isnan(values), np.array(None), values) for values in edit.added.values()
+        ]
         header = [] if layout.header is None else [[*grid[layout.header - 1], *edit.added]]
         return header + np.column_stack([cells, *added]).tolist()
 

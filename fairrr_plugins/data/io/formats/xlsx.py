@@ -173,7 +173,7 @@ def _edited_sheet(xml: str, layout: Layout, edit: Edit) -> str:
     column = max([*layout.columns, *layout.aside])
     for name, values in edit.added.items():
         column += 1
-        for number, value in [(layout.header, name), *zip(layout.rows, values, strict=True)]:
+        for number, value in [(layout.header or 0, name), *zip(layout.rows, values, strict=True)]:
             new.get(number, {})[column] = _new(value, prefix)
     texts = (_edited_row(row, number, new[number]) for number, row in rows.items())
     xml = _ROW.sub(lambda _: next(texts), xml)

@@ -84,5 +84,5 @@ def _streams() -> Iterator[None]:
         for stream, redirect in ((sys.stdout, redirect_stdout), (sys.stderr, redirect_stderr)):
             # Python gives None for a stream that the shell closed.
             opened = stream or stack.enter_context(Path(os.devnull).open("w"))
-            stack.enter_context(redirect(_Stream(opened)))  # type: ignore[type-var]
+            stack.enter_context(redirect(_Stream(opened)))
         yield

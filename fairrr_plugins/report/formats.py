@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from fairrr_plugins.study.comparison_results import Stat
-    from fairrr_plugins.study.results import Figure
+    from fairrr_plugins.study.measures import Figure, Stat
 
 UNDEFINED = "–"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -73,9 +72,7 @@ def mean_and_sd(stat: Stat | None, write: Callable[[float], str]) -> str:
     return f"{write(stat.mean)} ± {deviation}"
 
 
-def _written(
-    figure: Figure | Span | float | None, intervals: bool, scale: int, digits: int, unit: str
-) -> str:
+def _written(figure: Any, intervals: bool, scale: int, digits: int, unit: str) -> str:
     def text(number: float) -> str:
         return f"{scale * number:z.{digits}f}".replace("-", "−")
 

@@ -14,16 +14,8 @@ if TYPE_CHECKING:
     from fairrr_plugins.audit import AuditChange
     from fairrr_plugins.data.catalogue.listing import Entry
     from fairrr_plugins.study.comparison_results import Comparison
-    from fairrr_plugins.study.results import (
-        Applied,
-        Check,
-        Curve,
-        Facts,
-        FlipRate,
-        GroupFigures,
-        Result,
-        Spread,
-    )
+    from fairrr_plugins.study.measures import FlipRate
+    from fairrr_plugins.study.results import Applied, Check, Curve, Facts, Result, Spread
 
 #: Each overall figure's title and format.
 FIGURES: dict[str, tuple[str, Callable[..., str]]] = {
@@ -135,7 +127,9 @@ def reference_grids(result: Result | Check, intervals: bool = True) -> tuple[Gri
             (same[0].name, *_ratios_and_gaps(same, "disparity", intervals))
             for same in zip(*by_stage, strict=True)
         )
-        grids.append(Grid("Each attribute on its own", ("Attribute", *_compared(result)), rows))
+        note = "These intervals cover all of an attribute's groups at once, so they are wider."
+        columns = ("Attribute", *_compared(result))
+        grids.append(Grid("Each attribute on its own", columns, rows, note * intervals))
     return tuple(grids)
 
 
@@ -168,7 +162,7 @@ def errors_grid(result: Result | Check, intervals: bool = True) -> Grid:
     shown = stages(result)
     names, note = _marked(final(result).groups, result.settings.metric)
     errors = {"Missed": "false_negative_rate", "Wrongly selected": "false_positive_rate"}
-    by_stage: list[tuple[GroupFigures, ...]] = [figures.groups for figures in shown.values()]
+    by_stage = [figures.groups for figures in shown.values()]
     rows = tuple(
         (name, error, *(percent(getattr(group, rate), intervals) for group in same))
         for error, rate in errors.items()

@@ -19,19 +19,12 @@ from fairrr_plugins.report.grids import FIGURES, group_names
 
 if TYPE_CHECKING:
     from fairrr_plugins.audit import AuditChange
-    from fairrr_plugins.study.comparison_results import Comparison, Stat
-    from fairrr_plugins.study.results import (
-        Check,
-        Curve,
-        Facts,
-        Figure,
-        GroupFigures,
-        Result,
-        Spread,
-    )
+    from fairrr_plugins.study.comparison_results import Comparison
+    from fairrr_plugins.study.measures import Figure, GroupFigures, Stat
+    from fairrr_plugins.study.results import Check, Curve, Facts, Result, Spread
 
 _GREY, _BLUE, _INK = "#b4bac3", "#3f86d4", "#1c2128"
-_VALUE: Any = {"va": "center", "size": 9, "bbox": {"color": "white", "pad": 0.5}}
+_VALUE: Any = {"va": "center", "size": 8.5, "bbox": {"color": "white", "pad": 0.5}}
 _WIDTH = 8.0  # Inches: a printed page's width, at which the type is about that of the text.
 _MOST_GROUPS = 24  # More would not fit on a page.
 _COMPARED = {
@@ -73,7 +66,8 @@ def plot(result: Any, ax: Axes | None = None) -> Any:
 
 def _panels(count: int, **options: Any) -> list[Axes]:
     canvas = Canvas(figsize=(_WIDTH, 3.3), layout="constrained")
-    panels = list(canvas.subplots(1, count, squeeze=False, **options)[0])
+    spacing = {"wspace": 0.08}
+    panels = list(canvas.subplots(1, count, squeeze=False, gridspec_kw=spacing, **options)[0])
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(_GREY)
@@ -82,8 +76,8 @@ def _panels(count: int, **options: Any) -> list[Axes]:
 
 def _fitted(axes: Axes) -> Any:
     """The figure of `axes`, as tall as its bars need if it has any."""
-    if axes.patches:
-        axes.figure.set_figheight(0.95 + 0.23 * len(axes.patches))  # type: ignore[union-attr]
+    if bars := len(axes.patches):
+        axes.figure.set_figheight(0.95 + 0.14 * bars + 0.1 * min(bars, 4))  # type: ignore[union-attr]
     return axes.figure
 
 

@@ -12,7 +12,8 @@ from fairrr_plugins.report import reproduce, wording
 if TYPE_CHECKING:
     from fairrr_plugins.data.catalogue.listing import Entry
     from fairrr_plugins.study.comparison_results import Comparison
-    from fairrr_plugins.study.results import Check, Curve, Facts, Figure, Result, Spread
+    from fairrr_plugins.study.measures import Figure
+    from fairrr_plugins.study.results import Check, Curve, Facts, Result, Spread
 
 FORMAT_VERSION = 1
 

@@ -32,13 +32,36 @@ class Presented:
         return record(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the main table as numbers: a row for each group, method, δ, seed or column."""
+        """Return the main table as numbers: a row for each group, method, δ or seed.
+
+        Examples
+        --------
+        >>> from fairrr_plugins.study import describe
+        >>> describe("synthetic").to_frame()[["rate", "rate_low", "rate_high"]].shape
+        (2, 3)
+        """
         from fairrr_plugins.report.frames import frame
 
         return frame(self)
 
     def plot(self, ax: Axes | None = None) -> Figure:
-        """Draw the main chart on `ax`, or on a new figure that pyplot does not know of."""
+        """Draw the main chart.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw. Unset: on a new figure, which pyplot does not know of.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> from fairrr_plugins.study import describe
+        >>> describe("synthetic").plot().axes[0].get_xlabel()
+        'Share of favourable labels'
+        """
         from fairrr_plugins.report.plots import plot
 
         return plot(self, ax)

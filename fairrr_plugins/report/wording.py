@@ -13,7 +13,8 @@ from fairrr_plugins.report.formats import Span, decimal, percent, points
 if TYPE_CHECKING:
     from fairrr_plugins.audit import AuditChange
     from fairrr_plugins.audit.results import Score
-    from fairrr_plugins.study.results import Check, Exported, Figures, Result, Source
+    from fairrr_plugins.study.measures import Exported, Figures, Source
+    from fairrr_plugins.study.results import Check, Result
 
 FOR_TRAINING = "It is for training only: measure any model against the original labels."
 
@@ -74,17 +75,20 @@ def question(result: Result | Check) -> str:
 
 
 def _bound(result: Result | Check) -> str:
-    settings = result.settings
-    names = [each.reference for each in final(result).attributes if each.reference]
-    reference = f"that of {listed(names)}"
-    if len(final(result).attributes) > 1:
-        reference = f"that of its reference group ({listed(names)})"
+    settings, attributes = result.settings, final(result).attributes
+    named = [each for each in attributes if each.reference is not None]
+    other = f"that of {listed([each.reference for each in named], joiner='or')}"
+    if not named:
+        other = "the highest"
+    elif len(attributes) > 1:
+        other = ", ".join(f"that of {each.reference!r} for {each.name!r}" for each in named)
+        other += ", and the highest for the rest" * (len(named) < len(attributes))
     if settings.min_ratio is not None:
-        return f"at least {settings.min_ratio:g} times {reference if names else 'the highest'}"
+        return f"at least {settings.min_ratio:g} times {other}"
     if not settings.target_delta:
-        return f"no lower than {reference}" if names else "equal to every other's"
-    if names:
-        return f"no more than {_allowed(settings)} below {reference}"
+        return f"no lower than {other}" if named else "equal to every other's"
+    if named:
+        return f"no more than {_allowed(settings)} below {other}"
     return f"within {_allowed(settings)} of every other's"
 
 
@@ -117,7 +121,9 @@ def key_figures(result: Result | Check) -> tuple[tuple[str, str], ...]:
         if any(getattr(each, name) for each in shown)
     ]
     if result.kind == "run":
-        pairs.append(("Labels changed", percent(result.flip_share)))
+        pairs.append(
+            ("Labels changed", percent(result.flip_share) + ", weighted" * result.weighted)
+        )
     return tuple((title, text.replace(" points →", " →")) for title, text in pairs)
 
 
@@ -238,12 +244,12 @@ def _search(result: Result) -> tuple[str, str]:
     search = result.search
     outcome = "Converged in" if search.converged else "DID NOT CONVERGE in"
     if result.settings.t is not None:
-        outcome = "No search, and"
+        outcome = "No search was made in"
     return (
-        f"{outcome} {counted(search.n_fits, 'fit')}; the gap while tuning went from "
-        f"{points(search.disparity_before)} to {points(search.disparity_after)}.",
-        "To converge is to meet the target, within a small tolerance, on the rows that were "
-        "tuned on. It is no evidence for other rows, or for another learner.",
+        f"{outcome} {counted(search.n_fits, 'fit')}, with a gap of "
+        f"{points(search.disparity_after)} on the rows that tuned it.",
+        "To converge is to meet the target on those rows, within a small tolerance. "
+        "It is no evidence for other rows, or for another learner.",
     )
 
 

@@ -55,6 +55,27 @@ def noise(rng: np.random.Generator, runs: int, rows: int = 1_000) -> Lines:
     )
 
 
+def repeated_people(rng: np.random.Generator, runs: int, people: int = 200) -> Lines:
+    """Features that are each person's own noise, so the true BER is 0.5; the true ratio is 0.5."""
+    covered = np.zeros((2, 2))
+    for _ in range(runs):
+        person = np.repeat(np.arange(people), rng.integers(1, 10, people))
+        group = rng.random(people) < 0.4
+        X, decided = rng.normal(size=(people, 3)), rng.random(people) < np.where(group, 0.3, 0.6)
+        for row, known in enumerate((None, person)):
+            audit = audit_predictability(
+                X[person], group[person], y_pred=decided[person], groups=known
+            )
+            signal, (low, high) = audit.predictions, audit.interval
+            assert signal and signal.ratio_low is not None and signal.ratio_high is not None
+            covered[row] += low <= 0.5 <= high, signal.ratio_low <= 0.5 <= signal.ratio_high
+    for title, (ber, ratio) in zip(("without", "with"), covered / runs, strict=True):
+        yield (
+            f"{people} people with 1 to 9 rows each, {title} `groups`, {runs} runs",
+            f"The BER's interval covers {ber:.0%}, and the ratio's {ratio:.0%}",
+        )
+
+
 def cost(title: str, X: pd.DataFrame, y: Any, group: str | list[str]) -> Lines:
     def seconds(work: Callable[[], object]) -> float:
         times = []
@@ -98,6 +119,7 @@ def main() -> None:
         *gaussian_groups(rng),
         *interaction(rng),
         *noise(rng, arguments.runs),
+        *repeated_people(np.random.default_rng(1), arguments.runs // 2),
         *cost("the paper's Adult", paper.X, paper.y, "Sensitive"),
         *cost("the catalogue's Adult", adult.X, adult.y, list(adult.choice.sensitive)),
     ]

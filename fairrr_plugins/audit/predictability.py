@@ -253,7 +253,7 @@ class _Job:
         )
         lowest = _lowest(audit, audit.predictions, scored) or _lowest(audit, audit.labels, members)
         if lowest is None or (members.sizes >= MEASURABLE).sum() < 2:
-            unset = dict.fromkeys(("beta", "beta_group", "beta_source", "epsilon", "verdict"))
+            unset: Any = dict.fromkeys(("beta", "beta_group", "beta_source", "epsilon", "verdict"))
             return replace(audit, implied_ratio=None, **unset)
         beta, group, source = lowest
         epsilon = epsilon_for(beta, self.min_ratio)

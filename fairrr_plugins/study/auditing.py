@@ -131,7 +131,7 @@ def _most_predictable(rows: Rows, at: np.ndarray, **options: Any) -> tuple[str, 
     if not names[1:]:
         return names[0], audit_predictability(**_subject(rows, at, names[0]), **options)
     # Only the attribute that is shown needs its label's BER and its proxies.
-    brief = options | {"y": None, "proxies": False}
+    brief: dict[str, Any] = options | {"y": None, "proxies": False}
     found = {name: audit_predictability(**_subject(rows, at, name), **brief) for name in names}
     worst = min(names, key=lambda name: found[name].features.high)
     others = ", ".join(f"{name!r} {found[name].ber:.3f}" for name in names if name != worst)

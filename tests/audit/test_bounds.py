@@ -68,3 +68,16 @@ def test_the_interval_covers_the_true_ber(rates):
 def test_the_row_cap_keeps_small_classes_whole():
     classes = np.repeat([-1, 0, 1, 2], [50, 20, 5000, 900])
     assert np.bincount(classes[capped_rows(classes, 1000, seed=0)]).tolist() == [20, 490, 490]
+
+
+def test_a_signals_intervals_cover_when_people_repeat():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        person = np.repeat(np.arange(120), rng.integers(1, 20, 120))
+        decided = rng.random(120) < np.resize([0.3, 0.6], 120)
+        signal = measure_signal("labels", decided[person], Members(person % 2, "ab", person), 0.95)
+        score = signal.score
+        covered.append(
+            (score.low <= 0.35 <= score.high, signal.ratio_low <= 0.5 <= signal.ratio_high)
+        )
+    assert np.mean(covered, axis=0).min() >= 0.94

@@ -11,8 +11,9 @@ from fairrr_plugins.audit import Audit, AuditChange, audit_change, audit_predict
 from fairrr_plugins.report.views import Presented
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.caveats import privacy_notes
+from fairrr_plugins.study.measures import Source
 from fairrr_plugins.study.models import make_learner
-from fairrr_plugins.study.results import Check, Result, Source
+from fairrr_plugins.study.results import Check, Result
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings

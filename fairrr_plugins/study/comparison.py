@@ -25,10 +25,10 @@ from fairrr_plugins.study.caveats import privacy_notes
 from fairrr_plugins.study.comparison_results import Comparison, Row
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.figures import measure_constant
+from fairrr_plugins.study.measures import Figures, Stat
 from fairrr_plugins.study.mitigation import make_mitigator
 from fairrr_plugins.study.models import learner_of
 from fairrr_plugins.study.recommending import recommend, standing
-from fairrr_plugins.study.results import Figures, Stat
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings

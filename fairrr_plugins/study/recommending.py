@@ -7,7 +7,7 @@ from statistics import fmean
 from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study.comparison_results import Row, Standing
 from fairrr_plugins.study.counts import Counts
-from fairrr_plugins.study.results import Figures
+from fairrr_plugins.study.measures import Figures
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.verdict import WIDE, target_of
 

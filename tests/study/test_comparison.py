@@ -14,8 +14,8 @@ from fairrr_plugins.methods.trainers import TRAINERS
 from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings, compare, run
 from fairrr_plugins.study.comparison_results import Row
+from fairrr_plugins.study.measures import Stat
 from fairrr_plugins.study.recommending import recommend
-from fairrr_plugins.study.results import Stat
 
 
 def write_people(path, rows, seed=0, holes=0):

@@ -10,16 +10,19 @@ import pandas as pd
 from fairlearn import reductions
 from fairlearn.postprocessing import ThresholdOptimizer
 from protocol import Rows
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn import clone
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
 
 from fairrr_plugins.core.metrics import METRICS
-from fairrr_plugins.core.strategies import STRATEGIES
 from fairrr_plugins.fairlearn import FairRRClassifier
+from fairrr_plugins.options import STRATEGIES
 
 LEARNERS: dict[str, Callable[[int], Any]] = {
     "logistic": lambda seed: LogisticRegression(),
     "boosted": lambda seed: HistGradientBoostingClassifier(random_state=seed),
+    "forest": lambda seed: RandomForestClassifier(25, random_state=seed),
 }
 _STRINGS = {
     "demographic_parity": "demographic_parity",
@@ -35,9 +38,19 @@ _MOMENTS = {
 
 @dataclass(frozen=True)
 class Fitted:
+    """`score` ranks the rows, where the method gives a model that does."""
+
     predict: Callable[[Rows], np.ndarray]
+    score: Callable[[Rows], np.ndarray] | None = None
     fits: int = 1
     flips: float = 0.0
+    converged: bool = True
+
+    @classmethod
+    def of(cls, model: Any, **facts: Any) -> "Fitted":
+        return cls(
+            lambda new: model.predict(new.X), lambda new: model.predict_proba(new.X)[:, 1], **facts
+        )
 
 
 def fairrr(
@@ -45,17 +58,30 @@ def fairrr(
 ) -> Fitted:
     model = FairRRClassifier(learner, metric, delta=delta, random_state=seed, **options)
     model.fit(rows.X, rows.y, sensitive_features=rows.groups)
-    return Fitted(lambda new: model.predict(new.X), model.n_fits_, float(model.flipped_.mean()))
+    flips = float(model.flipped_.mean())
+    return Fitted.of(model, fits=model.n_fits_, flips=flips, converged=model.converged_)
 
 
 def plain(learner: Any, rows: Rows, metric: str, delta: float, seed: int) -> Fitted:
-    learner.fit(rows.X, rows.y)
-    return Fitted(lambda new: learner.predict(new.X))
+    return Fitted.of(learner.fit(rows.X, rows.y))
+
+
+def _parts(learner: Any, rows: Rows, seed: int) -> tuple[Rows, Rows]:
+    """The rows that a post-processor fits on and tunes on. A forest repeats its training labels,
+    so 30% are kept from it; any other learner gets all rows for both."""
+    if not isinstance(learner, RandomForestClassifier):
+        return rows, rows
+    sides = train_test_split(np.arange(len(rows.y)), test_size=0.3, random_state=seed)
+    first, second = (Rows(rows.X[side], rows.y[side], rows.groups[side]) for side in sides)
+    return first, second
 
 
 def threshold_optimizer(learner: Any, rows: Rows, metric: str, delta: float, seed: int) -> Fitted:
-    model = ThresholdOptimizer(estimator=learner, constraints=_STRINGS[metric], tol=delta)
-    model.fit(rows.X, rows.y, sensitive_features=rows.groups)
+    fit, tune = _parts(learner, rows, seed)
+    model = ThresholdOptimizer(
+        estimator=learner.fit(fit.X, fit.y), constraints=_STRINGS[metric], tol=delta, prefit=True
+    )
+    model.fit(tune.X, tune.y, sensitive_features=tune.groups)
     return Fitted(
         lambda new: model.predict(new.X, sensitive_features=new.groups, random_state=seed)
     )
@@ -69,7 +95,7 @@ def exponentiated_gradient(
     moment = _MOMENTS[metric](difference_bound=delta * sizes.max() / sizes.sum())
     model = reductions.ExponentiatedGradient(learner, moment)
     model.fit(rows.X, rows.y, sensitive_features=rows.groups)
-    return Fitted(lambda new: model.predict(new.X, random_state=seed), model.n_oracle_calls_)
+    return Fitted(lambda new: model.predict(new.X, random_state=seed), fits=model.n_oracle_calls_)
 
 
 def reweighing(learner: Any, rows: Rows, metric: str, delta: float, seed: int) -> Fitted:
@@ -81,11 +107,12 @@ def reweighing(learner: Any, rows: Rows, metric: str, delta: float, seed: int) -
         df=table, label_names=["label"], protected_attribute_names=["group"]
     )
     weights = Reweighing([{"group": 0}], [{"group": 1}]).fit_transform(dataset).instance_weights
-    learner.fit(rows.X, rows.y, sample_weight=weights)
-    return Fitted(lambda new: learner.predict(new.X))
+    return Fitted.of(learner.fit(rows.X, rows.y, sample_weight=weights))
 
 
-def oxonfair(learner: Any, rows: Rows, metric: str, delta: float, seed: int) -> Fitted:
+def oxonfair(
+    learner: Any, rows: Rows, metric: str, delta: float, seed: int, *, hidden: bool = False
+) -> Fitted:
     from oxonfair import DataDict, FairPredictor, group_metrics
 
     # Its own predictive_equality is defined on the false negative rate.
@@ -94,30 +121,42 @@ def oxonfair(learner: Any, rows: Rows, metric: str, delta: float, seed: int) -> 
         "equal_opportunity": group_metrics.equal_opportunity,
         "predictive_equality": group_metrics.false_pos_rate.diff,
     }[metric]
-    model = FairPredictor(learner.fit(rows.X, rows.y), DataDict(rows.y, rows.X, rows.groups))
+    fit, tune = _parts(learner, rows, seed)
+    inferred = clone(learner).fit(fit.X, fit.groups).predict_proba if hidden else False
+    model = FairPredictor(
+        learner.fit(fit.X, fit.y), DataDict(tune.y, tune.X, tune.groups), inferred_groups=inferred
+    )
     model.fit(group_metrics.accuracy, constraint, delta)
-    return Fitted(lambda new: np.asarray(model.predict(DataDict(new.y, new.X, new.groups))))
+    return Fitted(
+        lambda new: np.asarray(model.predict(DataDict(new.y, new.X, new.groups))), fits=1 + hidden
+    )
 
 
 def error_parity(learner: Any, rows: Rows, metric: str, delta: float, seed: int) -> Fitted:
     from error_parity import RelaxedThresholdOptimizer
 
-    learner.fit(rows.X, rows.y)
+    fit, tune = _parts(learner, rows, seed)
+    learner.fit(fit.X, fit.y)
     model = RelaxedThresholdOptimizer(
         predictor=lambda X: learner.predict_proba(X)[:, 1],
         constraint=_STRINGS[metric],
         tolerance=delta,
         seed=seed,
     )
-    model.fit(X=rows.X, y=rows.y, group=rows.groups)
+    model.fit(X=tune.X, y=tune.y, group=tune.groups)
     return Fitted(lambda new: model.predict(new.X, group=new.groups))
 
 
 PEERS = {
     "ThresholdOptimizer": threshold_optimizer,
-    "ExponentiatedGradient": exponentiated_gradient,
     "Reweighing": reweighing,
     "OxonFair": oxonfair,
     "error-parity": error_parity,
+    "ExponentiatedGradient": exponentiated_gradient,
+}
+#: The peers that need no group at decision time and aim at δ.
+HIDDEN_PEERS = {
+    "OxonFair": partial(oxonfair, hidden=True),
+    "ExponentiatedGradient": exponentiated_gradient,
 }
 OURS = {strategy: partial(fairrr, strategy=strategy) for strategy in STRATEGIES}

@@ -1,139 +1,150 @@
-"""FairRR's strategies beside five peers, on the same splits, at δ = 0.02.
+"""FairRR beside five peers, on the same splits, at δ = 0.02.
 
-A method qualifies when its mean test gap is at most ThresholdOptimizer's plus the larger of 0.005
-and two paired standard errors. FairRR's entry is named in advance: "weights". It passes a cell
-when it qualifies, and trails the best qualifying peer by less than the larger of 0.001 and two
-paired standard errors.
+A cell is a table, a learner, a metric, and whether the learner sees the group. A method qualifies
+when its mean test gap is at most that of ThresholdOptimizer, which always has the group, plus the
+larger of 0.005 and two paired standard errors. FairRR's entry is named in advance: "auto". It is
+level when it qualifies, and trails the best qualifying peer by less than the larger of 0.001 and
+two paired standard errors. ExponentiatedGradient runs on fewer splits with a tree learner, and is
+compared on those.
 """
 
+import itertools
 import logging
-import time
-import tracemalloc
+import sys
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from argparse import Namespace
+from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from mitigators import LEARNERS, OURS, PEERS, Fitted
-from protocol import RATES, Rows, gap, load, markdown, parser, splits
+from mitigators import HIDDEN_PEERS, LEARNERS, OURS, PEERS, plain
+from protocol import RATES, TABLES, Rows, at_most, gap, load, markdown, parser, splits, timed
+from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 DELTA = 0.02
-ENTRY = "weights"
-TABLES = ("adult", "compas", "bar", "bank", "german", "acs")
-CELL = ["table", "learner", "metric"]
-METHODS = {**PEERS, **OURS}
+ENTRY = "auto"
+SLOW = "ExponentiatedGradient"
+CELL = ["table", "learner", "group", "metric"]
+COLUMNS = [*CELL, "method", "seed", "accuracy", "gap", "auc", "flips", "fits", "converged", "seconds"]
 
 
-def measure(rows: Rows, learner: str, count: int) -> Iterator[dict[str, Any]]:
+@cache
+def _rows(table: str, folder: Path, group: str, most: int) -> Rows:
+    return at_most(load(table, folder, hidden=group == "hidden"), most)
+
+
+def measure(options: Namespace, name: str, cell: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    table, learner, group, metric = cell
+    method = {"none": plain, **OURS, **(PEERS if group == "seen" else HIDDEN_PEERS)}[name]
+    make, linear = LEARNERS[learner], learner == "logistic"
+    rows = _rows(table, options.data, group, options.rows if linear else options.tree_rows)
+    count = options.slow_splits if name == SLOW and not linear else options.splits
     for seed, train, test in splits(rows, count):
-        for metric in RATES:
-            for name, method in METHODS.items():
-                fit = partial(method, LEARNERS[learner](seed), train, metric, DELTA, seed)
-                # Tracing slows a fit, so the first one is traced and not timed.
-                traced = seed == 0 and metric == "demographic_parity"
-                fitted, cost = (_peak if traced else _timed)(fit)
-                decisions = fitted.predict(test)
-                yield {
-                    "learner": learner,
-                    "metric": metric,
-                    "method": name,
-                    "seed": seed,
-                    "accuracy": np.mean(decisions == test.y),
-                    "gap": gap(test, decisions, metric),
-                    "flips": fitted.flips,
-                    "fits": fitted.fits,
-                    "MB" if traced else "seconds": cost,
-                }
-
-
-def _timed(fit: Callable[[], Fitted]) -> tuple[Fitted, float]:
-    start = time.process_time()
-    return fit(), time.process_time() - start
-
-
-def _peak(fit: Callable[[], Fitted]) -> tuple[Fitted, float]:
-    tracemalloc.start()
-    try:
-        return fit(), tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
-
-
-def judge(cell: pd.DataFrame) -> pd.Series:
-    accuracy, gaps = (
-        cell.pivot(index="seed", columns="method", values=v) for v in ("accuracy", "gap")
-    )
-    over = gaps.sub(gaps["ThresholdOptimizer"], axis=0)
-    qualifies = over.mean() <= np.maximum(0.005, 2 * over.sem())
-    peer = accuracy[[name for name in PEERS if qualifies[name]]].mean().idxmax()
-    lead = accuracy[ENTRY] - accuracy[peer]
-    passes = qualifies[ENTRY] and lead.mean() > -max(0.001, 2 * lead.sem())
-
-    def pair(name: str) -> str:
-        return f"{accuracy[name].mean():.4f} / {gaps[name].mean():.3f}" + "†" * (
-            not qualifies[name]
-        )
-
-    return pd.Series(
-        {
-            "splits": len(accuracy),
-            **{name: pair(name) for name in METHODS},
-            "best peer": peer,
-            "lead ± SE": f"{lead.mean():+.4f} ± {lead.sem():.4f}",
-            "passes": "yes" if passes else "**no**",
+        try:
+            fitted, seconds = timed(partial(method, make(seed), train, metric, DELTA, seed))
+        except ValueError as error:
+            if name in OURS:
+                raise
+            # A peer that fails on a split is compared on the others.
+            print(f"{name} failed on {cell}, seed {seed}: {error}", file=sys.stderr)
+            continue
+        decisions = fitted.predict(test)
+        yield {
+            **dict(zip(CELL, cell, strict=True)),
+            "method": name,
+            "seed": seed,
+            "accuracy": np.mean(decisions == test.y),
+            "gap": gap(test, decisions, metric),
+            "auc": roc_auc_score(test.y, fitted.score(test)) if fitted.score else np.nan,
+            "flips": fitted.flips,
+            "fits": fitted.fits,
+            "converged": fitted.converged,
+            "seconds": seconds,
         }
-    )
 
 
-def report(results: pd.DataFrame) -> None:
-    verdicts = results.groupby(CELL, sort=False).apply(judge).reset_index()
-    print("Accuracy / test gap; † does not qualify\n\n" + markdown(verdicts))
-    print(f"\n{(verdicts['passes'] == 'yes').sum()} of {len(verdicts)} cells pass")
-    means = results.groupby(["table", "learner", "method"], sort=False).mean(numeric_only=True)
-    costs = means.apply(
-        lambda r: (
-            f"{r.seconds:.2f} / {r.fits:.1f} / {r.MB:.0f}" + f" / {r.flips:.1%}" * bool(r.flips)
-        ),
-        axis=1,
-    )
-    table = costs.unstack(sort=False)[list(METHODS)].reset_index()
-    print("\nCPU seconds / fits / peak MB / labels flipped\n\n" + markdown(table))
+def collect(options: Namespace) -> pd.DataFrame:
+    parts = []
+    cells = itertools.product(options.tables, options.learners, options.groups, options.metrics)
+    for name, cell in itertools.product(options.methods, cells):
+        if cell[2] == "hidden" and name in PEERS.keys() - HIDDEN_PEERS.keys():
+            continue
+        # The unmitigated learner and the default strategy are shown for one metric.
+        if name in ("none", "random") and cell[3] != "demographic_parity":
+            continue
+        kept = options.keep and options.keep / f"{name}-{'-'.join(cell)}.csv"
+        if kept and kept.exists():
+            parts.append(pd.read_csv(kept))
+            continue
+        with threadpool_limits(1):
+            parts.append(pd.DataFrame(measure(options, name, cell), columns=COLUMNS).round(5))
+        if kept:
+            parts[-1].to_csv(kept, index=False)
+    return pd.concat(parts, ignore_index=True)
+
+
+def judge(results: pd.DataFrame, entry: str = ENTRY) -> pd.DataFrame:
+    """A row per cell: the entry, the best peer that qualifies, and whether the entry is level."""
+    bars = results[results["method"] == "ThresholdOptimizer"]
+    bars = bars.set_index(["table", "learner", "metric", "seed"])["gap"].sort_index()
+    rows = []
+    for cell, part in results.groupby(CELL, sort=False):
+        accuracy, gaps = (
+            part.pivot(index="seed", columns="method", values=v) for v in ("accuracy", "gap")
+        )
+        if entry not in accuracy:
+            continue
+        over = gaps.sub(bars[cell[0], cell[1], cell[3]], axis=0)
+        qualifies = over.mean() <= np.maximum(0.005, 2 * over.sem())
+        rivals = [name for name in accuracy if name in PEERS and qualifies[name]]
+        leads = accuracy[rivals].rsub(accuracy[entry], axis=0)
+        peer = leads.mean().idxmin() if rivals else None
+        lead, error = (leads[peer].mean(), leads[peer].sem()) if peer else (np.nan, np.nan)
+        rows.append(
+            {
+                **dict(zip(CELL, cell, strict=True)),
+                "accuracy": accuracy[entry].mean(),
+                "gap": gaps[entry].mean(),
+                "qualifies": qualifies[entry],
+                "best peer": peer or "none qualifies",
+                "its gap": gaps[peer].mean() if peer else np.nan,
+                "lead": lead,
+                "error": error,
+                "level": qualifies[entry] and not lead <= -max(0.001, 2 * error),
+            }
+        )
+    return pd.DataFrame(rows).round(4)
 
 
 def main() -> None:
-    arguments = parser(__doc__, splits=20)
-    arguments.add_argument("--boosted-splits", type=int, default=3)
+    arguments = parser(__doc__, splits=10)
+    arguments.add_argument("--slow-splits", type=int, default=3)
     arguments.add_argument("--rows", type=int, default=50_000, help="sample larger tables down")
-    arguments.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
-    arguments.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
-    arguments.add_argument("--keep", type=Path, help="a folder for each fit's figures; resumes")
+    arguments.add_argument("--tree-rows", type=int, default=20_000, help="the same, for trees")
+    for name, choices in (
+        ("tables", TABLES),
+        ("learners", list(LEARNERS)),
+        ("groups", ("seen", "hidden")),
+        ("metrics", list(RATES)),
+    ):
+        arguments.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+    arguments.add_argument("--methods", nargs="+", default=["none", *PEERS, ENTRY, "random"])
+    arguments.add_argument("--keep", type=Path, help="a folder for each cell's figures; resumes")
+    arguments.add_argument("--out", type=Path, help="a CSV file for every method's means")
     options = arguments.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    rows = load("german", options.data)
-    for method in METHODS.values():  # so that imports count in nobody's time or memory
-        method(LEARNERS["logistic"](0), next(splits(rows, 1))[1], "demographic_parity", DELTA, 0)
-    parts = [_part(options, t, learner) for learner in options.learners for t in options.tables]
-    report(pd.concat(parts))
-
-
-def _part(options: Any, table: str, learner: str) -> pd.DataFrame:
-    kept = options.keep and options.keep / f"{table}-{learner}.csv"
-    if kept and kept.exists():
-        return pd.read_csv(kept)
-    rows = load(table, options.data)
-    chosen = np.sort(np.random.default_rng(0).permutation(len(rows.y))[: options.rows])
-    rows = Rows(rows.X.iloc[chosen], rows.y[chosen], rows.groups[chosen])
-    count = options.splits if learner == "logistic" else options.boosted_splits
-    with threadpool_limits(1):
-        results = pd.DataFrame(measure(rows, learner, count)).assign(table=table)
-    if kept:
-        results.to_csv(kept, index=False)
-    return results
+    results = collect(options)
+    if options.out:
+        by_method = results.drop(columns="seed").groupby([*CELL, "method"])
+        by_method.mean().round(4).assign(splits=by_method.size()).to_csv(options.out)
+    if {ENTRY, "ThresholdOptimizer"} <= set(options.methods):
+        verdicts = judge(results)
+        print(markdown(verdicts), f"{verdicts['level'].sum()} of {len(verdicts)} level", sep="\n\n")
 
 
 if __name__ == "__main__":

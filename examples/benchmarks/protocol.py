@@ -1,11 +1,12 @@
 """The protocol that the benchmarks share: public tables, seeded splits and toolkit metrics.
 
 A split holds out 20% of the rows, features are standardised on the training part, and the group
-is a feature. docs/benchmarks.md says where each file in the `--data` folder comes from.
+is a feature unless it is hidden. docs/benchmarks.md says where each file in the `--data` folder comes from.
 """
 
 import argparse
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from fairlearn.metrics import false_positive_rate, selection_rate, true_positive
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
+TABLES = ("adult", "compas", "bar", "bank", "german", "acs", "hmda")
 RATES = {
     "demographic_parity": selection_rate,
     "equal_opportunity": true_positive_rate,
@@ -37,29 +39,44 @@ def parser(description: str | None, splits: int) -> argparse.ArgumentParser:
     return arguments
 
 
-def load(name: str, folder: Path) -> Rows:
-    """`adult`, `compas`, `bar`, `bank`, `german` or `acs`, with X as a numeric frame."""
+def load(name: str, folder: Path, *, hidden: bool = False) -> Rows:
+    """One of `TABLES`, with X as a numeric frame. If `hidden`, it lacks the group's columns."""
+    table, label, columns = _read(name, folder)
+    y, groups = table.pop(label).to_numpy(int), table[columns[0]].to_numpy(int)
+    return Rows(pd.get_dummies(table.drop(columns=columns * hidden)).astype(float), y, groups)
+
+
+def _read(name: str, folder: Path) -> tuple[pd.DataFrame, str, list[str]]:
+    """The table, its 0/1 label, and its 0/1 group with any column that spells the group out."""
     if name in ("adult", "compas"):
-        table = pd.read_csv(folder / f"paper_{name}.csv")
-        return _rows(table.drop(columns="Label"), table["Label"], table["Sensitive"])
+        return pd.read_csv(folder / f"paper_{name}.csv"), "Label", ["Sensitive"]
     if name == "bar":
         table = pd.read_csv(folder / "law_school_bar.csv")
-        table["race"] = table["race"] == "White"
-        return _rows(table.drop(columns="pass_bar"), table["pass_bar"], table["race"])
+        return table.assign(race=table["race"] == "White"), "pass_bar", ["race"]
     if name == "bank":
         table = pd.read_csv(folder / "bank-additional.csv", sep=";")
-        table["marital"] = table["marital"] == "married"
-        return _rows(table.drop(columns="y"), table["y"] == "yes", table["marital"])
+        table = table.assign(marital=table["marital"] == "married", y=table["y"] == "yes")
+        return table, "y", ["marital"]
     if name == "german":
-        table = pd.read_csv(folder / "german.data", sep=" ", header=None).add_prefix("column ")
-        table["older"] = table["column 12"] > 25
-        return _rows(table.drop(columns="column 20"), table["column 20"] == 1, table["older"])
+        table = pd.read_csv(folder / "german.data", sep=" ", header=None).add_prefix("c")
+        return table.assign(older=table["c12"] > 25, c20=table["c20"] == 1), "c20", ["older", "c12"]
+    if name == "hmda":
+        table = pd.read_parquet(folder / "hmda.parquet").query("race in ['White', 'Black']")
+        table = table.assign(race=table["race"] == "White", high_priced=table["high_priced"] == 0)
+        return table.drop(columns=["ethnicity", "sex", "age"]), "high_priced", ["race"]
     table = pd.read_parquet(folder / "acs_income.parquet").astype({"RAC1P": "category"})
-    return _rows(table.drop(columns="PINCP"), table["PINCP"], table["SEX"] == 1)
+    return table.assign(SEX=table["SEX"] == 1), "PINCP", ["SEX"]
 
 
-def _rows(features: pd.DataFrame, y: pd.Series, groups: pd.Series) -> Rows:
-    return Rows(pd.get_dummies(features).astype(float), y.to_numpy(int), groups.to_numpy(int))
+def at_most(rows: Rows, count: int) -> Rows:
+    chosen = np.sort(np.random.default_rng(0).permutation(len(rows.y))[:count])
+    return Rows(rows.X.iloc[chosen], rows.y[chosen], rows.groups[chosen])
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    """The result, and the CPU seconds that it took."""
+    start = time.process_time()
+    return work(), time.process_time() - start
 
 
 def splits(rows: Rows, count: int) -> Iterator[tuple[int, Rows, Rows]]:

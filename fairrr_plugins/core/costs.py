@@ -31,10 +31,19 @@ def flip_table(costs: Floats, cut: float, *, one_scale: bool = False) -> Floats:
     Flipping a cell with probability q takes q off its cost. A learner that sees the group does
     not mind a scale per group; any other needs `one_scale`.
     """
-    base = np.array([cut, 1 - cut])
-    scale = np.maximum(costs / base, -costs / base[::-1]).max(axis=1, keepdims=True)
-    table = base - costs / (scale.max() if one_scale else scale)
+    scale = flip_scales(costs, cut)
+    table = [cut, 1 - cut] - costs / (scale.max() if one_scale else scale)
     return table.round(12).clip(0, 1)
+
+
+def flip_scales(costs: Floats, cut: float) -> Floats:
+    """What each group's costs must be divided by, since flips can only lower a cost."""
+    return factors(costs, np.array([cut, 1 - cut])).max(axis=1, keepdims=True)
+
+
+def factors(costs: Floats, base: Floats) -> Floats:
+    """Each cost over its `base` or, if it is negative, over the other label's."""
+    return np.where(costs < 0, -costs / (1 - base), costs / base)
 
 
 def weigh(costs: Floats, base: Floats, mass: Floats) -> tuple[Mask, Floats]:
@@ -42,7 +51,7 @@ def weigh(costs: Floats, base: Floats, mass: Floats) -> tuple[Mask, Floats]:
 
     Only a negative cost flips a label.
     """
-    weights = np.where(costs < 0, -costs / (1 - base), costs / base)
+    weights = factors(costs, base)
     # The total is kept, so that the learner's regularisation weighs as much as before.
     return costs < 0, weights * mass.sum() / (weights * mass).sum()
 

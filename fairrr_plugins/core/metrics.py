@@ -95,7 +95,7 @@ class Rates:
         rows = np.flatnonzero(sample.groups >= 0)
         members = sparse.csr_array(self.comparisons.members.T.astype(float))
         places = sample.people[rows], sample.groups[rows]
-        shape = int(sample.people.max()) + 1, sample.n_groups
+        shape = int(sample.people.max(initial=0)) + 1, sample.n_groups
         moments = []
         for weights in self.influence[sample.labels[rows].view(np.int8)].T:
             weights = weights if sample.weights is None else weights * sample.weights[rows]

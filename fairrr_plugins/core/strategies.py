@@ -64,6 +64,10 @@ class Demand(Protocol):
         """The cost of a wrong decision in each cell."""
 
     @property
+    def ungrouped_costs(self) -> Floats:
+        """The same for rows in no group, had a table a cell for them."""
+
+    @property
     def row_costs(self) -> Floats:
         """The cost of a wrong decision on each row, as far as its features tell its group."""
 
@@ -73,8 +77,22 @@ class Demand(Protocol):
 
 
 def _random(demand: Demand, flipper: Flipper) -> Treatment:
-    table = costs.flip_table(demand.cell_costs, demand.cut, one_scale=demand.blind)
-    return Treatment.of(flipper, table)
+    cut, blind = demand.cut, demand.blind
+    wanted = _for_all_rows(demand, flipper.sample, lambda each: costs.flip_scales(each, cut).max())
+    return Treatment.of(flipper, costs.flip_table(wanted, cut, one_scale=blind))
+
+
+def _for_all_rows(demand: Demand, sample: Sample, scale: Callable[[Floats], float]) -> Floats:
+    """The cells' costs, making up for the rows in no group, which a table leaves as they are.
+
+    A blind learner mixes those rows with the others, whose costs a strategy divides by `scale`.
+    """
+    wanted, base = demand.cell_costs, np.array([demand.cut, 1 - demand.cut])
+    odds = (len(sample.labels) / sample.counts.sum() - 1) * demand.blind
+    # The scale depends on the costs in turn, and a few rounds settle both.
+    for _ in range(5 if odds else 0):
+        wanted = demand.cell_costs + min(odds, 0.5) * (demand.ungrouped_costs - base * scale(wanted))
+    return wanted
 
 
 def _by_score(demand: Demand, flipper: Flipper) -> Treatment:
@@ -83,7 +101,10 @@ def _by_score(demand: Demand, flipper: Flipper) -> Treatment:
 
 def _weights(demand: Demand, flipper: Flipper) -> Treatment:
     base, mass = np.array([demand.cut, 1 - demand.cut]), flipper.sample.mass
-    flips, weights = costs.weigh(demand.cell_costs, base, mass)
+    wanted = _for_all_rows(
+        demand, flipper.sample, lambda each: np.average(costs.factors(each, base), weights=mass)
+    )
+    flips, weights = costs.weigh(wanted, base, mass)
     return Treatment.of(flipper, flips.astype(float), weights)
 
 

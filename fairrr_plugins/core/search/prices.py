@@ -6,17 +6,17 @@ Each bound is linear in the decisions. With a price λ on each, the best decisio
 likely group, and the prices minimise the smoothed Lagrangian dual, with no fit of the learner.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
 from fairrr_plugins.core.arrays import Floats, Mask, share
 from fairrr_plugins.core.learner import Teacher
-from fairrr_plugins.core.metrics import Rates, Target, conditions
+from fairrr_plugins.core.metrics import VOLUME_TOLERANCE, Rates, Target, conditions
 from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.core.search.plan import Plan
 
@@ -40,17 +40,22 @@ class Prices:
     per_volume: float
     planned: Floats  # each bound's left side, as the teacher expects it
     planner: "PricePlanner" = field(repr=False)
+    surcharge: float = 0.0  # on the volume, for what the learner does unlike the teacher
     blind = True
 
     @property
     def cut(self) -> float:
         return self.planner.cut
 
+    @property
+    def volume_price(self) -> float:
+        return self.per_volume + self.surcharge
+
     @cached_property
     def _cell_prices(self) -> Floats:
         planner, rates = self.planner, self.planner.unconstrained
         unit = share(self.per_rate * planner.total, rates.totals(rates.mass))
-        return rates.comparisons.members.T @ unit.T @ rates.influence.T + self.per_volume
+        return rates.comparisons.members.T @ unit.T @ rates.influence.T + self.volume_price
 
     @property
     def shifts(self) -> Floats:
@@ -59,6 +64,10 @@ class Prices:
     @property
     def cell_costs(self) -> Floats:
         return [self.cut, 1 - self.cut] + self._cell_prices * [1, -1]
+
+    @property
+    def ungrouped_costs(self) -> Floats:
+        return np.array([self.cut + self.volume_price, 1 - self.cut - self.volume_price])
 
     @property
     def row_costs(self) -> Floats:
@@ -91,7 +100,7 @@ class PricePlanner:
 
     def row_prices(self, prices: Prices, counted: Floats) -> Floats:
         by_rate = self._membership @ (prices.per_rate / self._shares).T
-        return (by_rate * counted).sum(axis=1) + prices.per_volume
+        return (by_rate * counted).sum(axis=1) + prices.volume_price
 
     def plan(self, target: Target, inset: float = 0.0) -> Plan:
         """The teacher's groups are only likely ones, so the plan is corrected by the real ones."""
@@ -103,14 +112,26 @@ class PricePlanner:
         return Plan(target, prices, self.rates_of(prices))
 
     def corrector(self, plan: Plan, baseline: Rates) -> "PriceCorrector":
-        """The first secant starts where only the volume has a price."""
+        """Without a fixed volume, the baseline is the learner's answer to no prices at all."""
         bounds = Bounds(plan.target, self.unconstrained)
-        free = self.solve(bounds, np.where(bounds.volume, bounds.aims(baseline, 0), 2.0))
-        start = baseline if plan.target.selection_rate is None else self.rates_of(free)
-        return PriceCorrector(self, bounds, (free, start))
+        if plan.target.selection_rate is not None:
+            return PriceCorrector(self, bounds)
+        free = self.solve(bounds, np.full(len(bounds.volume), 2.0))
+        return PriceCorrector(self, bounds, (free.planned, bounds.sides(baseline)))
 
     def rates_of(self, prices: Prices) -> Rates:
         return Rates.measure(self.sample, prices.decisions, self.unconstrained.metric)
+
+    def at_volume(self, prices: Prices, bounds: "Bounds", volume: float) -> tuple[float, Floats]:
+        """The price of the volume at which the teacher selects `volume`, and each bound there."""
+        margins = self._gains - self._parts[:, :-1] @ prices.per_rate.ravel()
+
+        def selected(price: float) -> Floats:
+            return self._weights * expit((margins - price) / self._width)
+
+        ends, wanted = (margins.min() - 1, margins.max() + 1), np.clip(volume, 0.01, 0.99)
+        price = brentq(lambda price: selected(price).sum() - wanted, *ends, xtol=1e-6)
+        return price, bounds.matrix @ (selected(price) @ self._parts)
 
     def solve(self, bounds: "Bounds", aims: Floats) -> Prices:
         """The prices at which the teacher expects each bound to be at its aim, or inside it."""
@@ -142,7 +163,7 @@ class Bounds:
     """
 
     def __init__(self, target: Target, rates: Rates) -> None:
-        self._target = target
+        self.target = target
         (high, low), (n_rates, n_groups) = rates.comparisons.pairs, rates.values.shape
         eye = sparse.eye_array(n_groups, format="csr")
         blocks = [target.ratio * eye[high] - eye[low]] * n_rates + [sparse.eye_array(1)]
@@ -154,12 +175,12 @@ class Bounds:
         return self.matrix @ np.append(rates.values, rates.overall)
 
     def errors(self, rates: Rates) -> Floats:
-        errors = np.append(self._target.errors(rates), rates.errors.min())
+        errors = np.append(self.target.errors(rates), rates.errors.min())
         return errors[: len(self.volume)]
 
     def aims(self, rates: Rates, inset: float) -> Floats:
         """`inset` standard errors inside each bound, but not past the bound's mirror image."""
-        target, comparisons = self._target, rates.comparisons
+        target, comparisons = self.target, rates.comparisons
         high, margins = comparisons.pairs[0], inset * target.errors(rates)
         room = target.delta + (1 - target.ratio) * rates.values[:, high]
         one_sided = np.isin(high, [group for group in comparisons.references if group is not None])
@@ -170,28 +191,53 @@ class Bounds:
 class PriceCorrector:
     """Plans again, with each bound moved by its miss over a gain.
 
-    The gain is the secant of the measured change against the planned one: one for the bounds
-    between groups, and one for the volume. A change within noise leaves it as it was.
+    The gain is the secant of the measured change against the planned one. A change within noise
+    leaves it as it was. A fit that misses the volume is first moved to it along the teacher's
+    ranking, since gaps depend on the volume, and the price of that move is added to the next.
     """
 
     def __init__(
-        self, planner: PricePlanner, bounds: Bounds, start: tuple[Prices, Rates] | None = None
+        self, planner: PricePlanner, bounds: Bounds, start: tuple[Floats, Floats] | None = None
     ) -> None:
-        self._planner, self._bounds, self._last = planner, bounds, start
-        self._gains = np.ones(2)
+        self._planner, self._bounds = planner, bounds
+        self._last = start  # each bound as planned, and as measured
+        self._last_volume: tuple[float, float] | None = None
+        self._gain = self._volume_gain = 1.0
 
     def correct(self, demand: Prices, rates: Rates, inset: float) -> Prices:
-        bounds, kinds = self._bounds, self._bounds.volume.astype(int)
-        sides, errors = bounds.sides(rates), bounds.errors(rates)
+        planner, bounds, between = self._planner, self._bounds, ~self._bounds.volume
+        sides, surcharge = bounds.sides(rates), 0.0
+        if (volume := bounds.target.selection_rate) is not None:
+            (price, at), (wanted, there) = (
+                planner.at_volume(demand, bounds, each) for each in (rates.overall, volume)
+            )
+            sides = sides + there - at
+            surcharge = self._surcharge(demand, wanted - price, rates.overall - volume)
         if self._last is not None:
-            planned = (demand.planned - self._last[0].planned) / errors
-            measured = (sides - bounds.sides(self._last[1])) / errors
-            rows = np.bincount(kinds, minlength=2).clip(1)
-            both, square = (np.bincount(kinds, planned * x, 2) / rows for x in (measured, planned))
-            self._gains = np.clip((self._gains + both) / (1 + square), *_GAINS)
-        self._last = demand, rates
-        misses = sides - bounds.aims(rates, inset)
-        return self._planner.solve(bounds, demand.planned - misses / self._gains[kinds])
+            errors = bounds.errors(rates)
+            planned = ((demand.planned - self._last[0]) / errors)[between]
+            measured = ((sides - self._last[1]) / errors)[between]
+            self._gain = _secant(self._gain, planned, measured)
+        self._last = demand.planned, sides
+        aims = bounds.aims(rates, inset)
+        moved = np.where(between, demand.planned - (sides - aims) / self._gain, aims)
+        return replace(planner.solve(bounds, moved), surcharge=surcharge)
+
+    def _surcharge(self, demand: Prices, shortfall: float, miss: float) -> float:
+        """`shortfall` is the price that would take the teacher from the fit's volume to the aim."""
+        if self._last_volume is not None and shortfall:
+            unit = VOLUME_TOLERANCE * abs(shortfall / miss)
+            planned, measured = np.subtract((demand.surcharge, -shortfall), self._last_volume) / unit
+            # The other prices move the volume too, and can make its gain look far too low.
+            self._volume_gain = max(_secant(self._volume_gain, planned, measured), 1.0)
+        self._last_volume = demand.surcharge, -shortfall
+        return demand.surcharge + shortfall / self._volume_gain
 
     def restart(self) -> None:
-        self._last = None
+        self._last = self._last_volume = None
+
+
+def _secant(prior: float, planned: Floats, measured: Floats) -> float:
+    """The slope of `measured` on `planned`, both in units of noise, drawn toward `prior`."""
+    slope = (prior + np.mean(planned * measured)) / (1 + np.mean(planned**2))
+    return float(np.clip(slope, *_GAINS))

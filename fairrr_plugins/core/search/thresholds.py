@@ -36,6 +36,10 @@ class Shifts:
         return threshold_costs(self.shifts, self.cut)
 
     @property
+    def ungrouped_costs(self) -> Floats:
+        return np.array([self.cut, 1 - self.cut])
+
+    @property
     def row_costs(self) -> Floats:
         costs = threshold_costs(np.append(self.shifts, 0), self.cut)
         return costs[self.planner.groups, self.planner.sample.labels.view(np.int8)]

@@ -29,7 +29,18 @@ DELTA = 0.02
 ENTRY = "auto"
 SLOW = "ExponentiatedGradient"
 CELL = ["table", "learner", "group", "metric"]
-COLUMNS = [*CELL, "method", "seed", "accuracy", "gap", "auc", "flips", "fits", "converged", "seconds"]
+COLUMNS = [
+    *CELL,
+    "method",
+    "seed",
+    "accuracy",
+    "gap",
+    "auc",
+    "flips",
+    "fits",
+    "converged",
+    "seconds",
+]
 
 
 @cache

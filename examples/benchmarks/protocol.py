@@ -1,7 +1,8 @@
 """The protocol that the benchmarks share: public tables, seeded splits and toolkit metrics.
 
 A split holds out 20% of the rows, features are standardised on the training part, and the group
-is a feature unless it is hidden. docs/benchmarks.md says where each file in the `--data` folder comes from.
+is a feature unless it is hidden. docs/benchmarks.md says where each file in the `--data` folder
+comes from.
 """
 
 import argparse

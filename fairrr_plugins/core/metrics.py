@@ -68,11 +68,6 @@ class Rates:
         squares = sample.weights**2
         return rates._sized(rates._row_moments(*map(sample.total, (squares, squares * decisions))))
 
-    @classmethod
-    def of(cls, selected: Floats, sample: Sample, metric: str) -> "Rates":
-        counts = sample.mass[..., None] * np.stack([1 - selected, selected], axis=-1)
-        return cls.from_counts(counts, metric, sample.noise)
-
     def moved(self, selected: Floats) -> "Rates":
         """The same rows under other decisions."""
         return replace(self, selected=selected.clip(0, 1))

@@ -49,6 +49,10 @@ class WeightsWarning(FairRRWarning):
     """The weights do not act as the user may think."""
 
 
+class WeightedRatesWarning(WeightsWarning):
+    """The rates differ with and without the weights."""
+
+
 class InSampleWarning(FairRRWarning):
     """The gap was measured on rows that the learner may have memorised."""
 

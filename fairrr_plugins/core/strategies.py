@@ -91,7 +91,9 @@ def _for_all_rows(demand: Demand, sample: Sample, scale: Callable[[Floats], floa
     odds = (len(sample.labels) / sample.counts.sum() - 1) * demand.blind
     # The scale depends on the costs in turn, and a few rounds settle both.
     for _ in range(5 if odds else 0):
-        wanted = demand.cell_costs + min(odds, 0.5) * (demand.ungrouped_costs - base * scale(wanted))
+        wanted = demand.cell_costs + min(odds, 0.5) * (
+            demand.ungrouped_costs - base * scale(wanted)
+        )
     return wanted
 
 
@@ -138,5 +140,3 @@ MECHANISMS = {
     "proxy_weights": Mechanism(_proxy_weights, by_features=True),
     "distilled": Mechanism(_distilled, by_features=True, noiseless=True),
 }
-STRATEGIES = ("random", "ranked", "boundary", "weights")
-BY_SCORE = ("ranked", "boundary")

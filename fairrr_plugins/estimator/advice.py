@@ -225,7 +225,7 @@ def _weighted_rates(problem: Problem, outcome: Outcome, target: Target) -> Advic
     apart = np.abs(target.excess(weighted) - target.excess(plain))
     if (apart > np.maximum(_BEYOND_NOISE * noise, _QUIET / 2)).any():
         name = "gap" if target.ratio == 1 else "ratio"
-        yield notices.WeightsWarning(
+        yield notices.WeightedRatesWarning(
             f"The weights count in the rates, and change them: on the training rows the {name} is "
             f"{getattr(weighted, name):.3f} with them and {getattr(plain, name):.3f} among people. "
             "If they are costs, or come from a method such as Reweighing, set weighted_rates=False."

@@ -1,7 +1,7 @@
-"""The trade-off between δ, accuracy and flips, estimated from the baseline fit."""
+"""The trade-off between δ, accuracy and flips, estimated from the search's plans."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sklearn import clone
@@ -35,16 +35,17 @@ def estimate_curve(
     groups: Any = None,
     **fit_params: Any,
 ) -> list[Point]:
-    """What the plan expects at each δ, on the training rows, with no fit beyond the baseline."""
+    """What the plan expects at each δ, on the training rows."""
+    deltas = list(deltas)
+    for delta in deltas:
+        check_value("delta", delta)
     mitigator = clone(mitigator).set_params(delta=None, min_ratio=None, t=None)
     problem = mitigator._pose(X, y, sensitive_features, sample_weight, key, groups, fit_params)
     baseline, learner = problem.baseline()
     suited = suited_strategy(baseline, learner.takes_weights)
     search = Search(baseline, suited if mitigator.strategy == "auto" else mitigator.strategy)
-    estimates = []
-    for delta in deltas:
-        check_value("delta", delta)
-        target = replace(problem.target(baseline), delta=delta)
-        rates, flips = search.estimate(target)
-        estimates.append(Point(delta, rates.gap, rates.accuracy, flips, rates.ratio))
-    return estimates
+    estimates = search.estimate(problem.target(baseline), deltas)
+    return [
+        Point(delta, rates.gap, rates.accuracy, flips, rates.ratio)
+        for delta, (rates, flips) in zip(deltas, estimates, strict=True)
+    ]

@@ -34,8 +34,9 @@ class FairRR(TableEstimator):
         The probability at which decisions are made. Default: the learner's own `predict`.
     selection_rate : float or "original", optional
         The overall share of favourable decisions to keep.
-    strategy : {"random", "ranked", "boundary", "weights"}, default="random"
-        Which rows carry the change.
+    strategy : str, default="random"
+        How the change reaches the learner: "random", "ranked", "boundary", "weights",
+        "proxy_weights" or "distilled". "auto" picks one that suits the learner.
     search : {"guided", "bisection"}, default="guided"
         "bisection" is the paper's procedure, in sample.
     cv : "auto", "in_sample", int, splitter or list of splits, default="auto"
@@ -73,6 +74,10 @@ class FairRR(TableEstimator):
     disparity_before_, disparity_after_ : float
     converged_, tolerance_ : bool, float
         Whether `disparity_after_` ≤ δ + `tolerance_`, a quarter of the gap's standard error.
+    strategy_ : str
+        The strategy that was used.
+    history_ : DataFrame
+        A row per trial of the search, with its figures and whether it was kept.
     sees_group_ : bool
     n_fits_ : int
     warnings_ : list of str

@@ -1,7 +1,7 @@
 """The guided search: from the baseline a plan, then its refining, then a check of the final fit."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -15,7 +15,7 @@ from fairrr_plugins.core.search.plan import Plan, Planner, useful_plan
 from fairrr_plugins.core.search.prices import PricePlanner
 from fairrr_plugins.core.search.refine import M, Trial, best, inset, rank, refine
 from fairrr_plugins.core.search.scale import Scale
-from fairrr_plugins.core.search.surrogate import LinearSurrogate
+from fairrr_plugins.core.search.surrogate import Guess, LinearSurrogate
 from fairrr_plugins.core.search.thresholds import ThresholdPlanner
 from fairrr_plugins.core.strategies import MECHANISMS, Demand, Treatment
 
@@ -28,6 +28,8 @@ _NEAR = 3
 # fit to the next, and each fit costs more.
 _SLACK = 0.5
 _FLEXIBLE_SLACK = 1.0
+# On this many rows, one fold shows well enough how a learner strays from the teacher's labels.
+_ENOUGH_HELD_OUT = 10_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Search:
         self.evaluator = evaluator = baseline.evaluator
         self.slack = _SLACK if baseline.in_sample else _FLEXIBLE_SLACK
         self.measure = self._measure()
-        self.start = baseline.evaluation(quick=self.measure == "own rows")
+        self.start = baseline.evaluation(quick=self.measure in ("own rows", "copied"))
         self.by_thresholds = baseline.model.sees_group and not evaluator.sample.comparisons.separate
 
     def run(self, target: Target) -> Outcome:
@@ -88,18 +90,33 @@ class Search:
         cost = attempt.planner.unconstrained.lead(cut) - plan.rates.lead(cut)
         return Outcome(target, self.strategy, before, after, cut, reachable, cost)
 
-    def estimate(self, target: Target) -> tuple[Rates, float]:
-        """The rates and the share of flips to expect of `run`, with no further fit."""
+    def estimate(self, target: Target, deltas: Sequence[float]) -> list[tuple[Rates, float]]:
+        """The rates and the share of flips to expect of `run` at each δ, from the plans alone.
+
+        Flips move a linear learner in ways that no plan shows, but it is quick to fit. So its
+        flips are interpolated between two whole runs and the δ that needs none.
+        """
+        estimates = [self._planned(replace(target, delta=delta)) for delta in deltas]
+        if not self.baseline.model.simple or not any(flips for _, flips in estimates):
+            return estimates
+        anchors = np.linspace(min(deltas), max(self.start.rates.gap, min(deltas)), 3)
+        runs = [self.run(replace(target, delta=delta)) for delta in anchors]
+        flips = np.interp(deltas, anchors, [run.after.treatment.flipped.mean() for run in runs])
+        return [(rates, float(share)) for (rates, _), share in zip(estimates, flips, strict=True)]
+
+    def _planned(self, target: Target) -> tuple[Rates, float]:
         if target.met(self.start.rates):
             return self.start.rates, 0.0
         attempt = self._attempt(target)
-        return attempt.plan.rates, float(attempt.treat(attempt.first_demand()).flipped.mean())
+        return attempt.plan.rates, float(attempt.treat(attempt.plan.demand).flipped.mean())
 
-    def _measure(self) -> Literal["own rows", "corrected", "out of fold"]:
+    def _measure(self) -> Literal["own rows", "corrected", "out of fold", "copied"]:
         """How a trial's gap is measured, so that it is the gap to expect on unseen rows."""
         baseline, mechanism = self.baseline, self.mechanism
-        if baseline.in_sample or (mechanism.noiseless and baseline.rows == "auto"):
+        if baseline.in_sample:
             return "own rows"
+        if mechanism.noiseless and baseline.rows == "auto":
+            return "copied" if baseline.memorises else "own rows"
         if baseline.memorises:
             return "out of fold"
         # Fitting its labels too well misleads only through weights that go by a row's own group,
@@ -154,30 +171,30 @@ class _Attempt:
 
     def near(self, trial: Trial[Evaluation]) -> bool:
         target, rates = self.plan.target, trial.result.rates
-        return (
-            max(abs(target.miss(rates)), target.volume_miss(rates)) < _NEAR and not rates.constant
-        )
+        miss = max(abs(target.miss(rates)), target.volume_miss(rates))
+        return miss < _NEAR and not rates.constant
 
-    def first_demand(self) -> Demand:
+    def _first_demand(self) -> Demand:
         """The best demand that can be had without a fit."""
-        search, planner = self._search, self.planner
-        mechanism = search.mechanism
-        flattens = self.treat(self.plan.demand).flipped.any() and not mechanism.by_features
-        if not (
-            flattens and search.baseline.model.simple and isinstance(planner, ThresholdPlanner)
-        ):
-            return self.plan.demand
-        trials = self._refine(LinearSurrogate(planner).evaluate, self.plan.demand, _TRIALS)
-        return best(trials, self.plan.target).demand
+        search, planner, demand = self._search, self.planner, self.plan.demand
+        if search.baseline.model.simple and isinstance(planner, ThresholdPlanner):
+            flattens = self.treat(demand).flipped.any() and not search.mechanism.by_features
+            if flattens:
+                return self._best(LinearSurrogate(planner).evaluate, demand, _TRIALS).demand
+        return demand
 
     def tune(self) -> Trial[Evaluation]:
-        search, evaluator = self._search, self._evaluator
+        measure, evaluator = self._search.measure, self._evaluator
         evaluator.stage = "tuning"
-        evaluate = evaluator.out_of_fold if search.measure == "out of fold" else evaluator.whole
+        if measure == "copied":
+            return self._copy()
+        if measure != "corrected":
+            evaluate = evaluator.out_of_fold if measure == "out of fold" else evaluator.whole
+            return self._best(evaluate, self._first_demand(), _TRIALS)
+        # A correction will move the gap anyway, so exactness now would waste fits.
         kept: list[Trial[Evaluation]] = []
-        for trial in self._refine(evaluate, self.first_demand(), _TRIALS):
-            # A correction will move the gap anyway, so exactness now would waste fits.
-            if search.measure == "corrected" and self.near(trial):
+        for trial in self._refine(evaluator.whole, self._first_demand(), _TRIALS):
+            if self.near(trial):
                 return trial
             kept = [best([*kept, trial], self.plan.target)]
         return kept[0]
@@ -185,7 +202,7 @@ class _Attempt:
     def finish(self, tuned: Trial[Evaluation]) -> Trial[Evaluation]:
         """The fit on all rows, corrected until it too meets the target on unseen ones."""
         evaluator, result = self._evaluator, tuned.result
-        if self._search.measure == "own rows":
+        if self._search.measure in ("own rows", "copied"):
             return tuned
         evaluator.stage = "checking the final fit"
         folded = result if result.out_of_fold else evaluator.out_of_fold(result.treatment)
@@ -195,14 +212,38 @@ class _Attempt:
             whole = fitted.pop() if fitted else evaluator.whole(treatment)
             return evaluator.corrected(whole, optimism)
 
-        budget = _CORRECTIONS if self.near(tuned) or self.plan.target.met(result.rates) else 1
-        return best(self._refine(evaluate, tuned.demand, budget), self.plan.target)
+        close = self.near(tuned) or self.plan.target.met(result.rates)
+        return self._best(evaluate, tuned.demand, _CORRECTIONS if close else 1)
+
+    def _copy(self) -> Trial[Evaluation]:
+        """Tuning for a learner that repeats the teacher's labels on its own rows.
+
+        Folds show how far it strays from them on other rows, and the labels make up for that.
+        """
+        evaluator, sample = self._evaluator, self._evaluator.sample
+        n_folds = 1 if len(evaluator.folds[0][1]) >= _ENOUGH_HELD_OUT else None
+        folded = evaluator.out_of_fold(self.treat(self.plan.demand), n_folds=n_folds)
+        optimism = evaluator.optimism(folded)
+
+        def guess(treatment: Treatment) -> Guess:
+            rates = Rates.measure(sample, sample.labels ^ treatment.flipped, evaluator.metric)
+            return Guess(rates.moved(rates.selected + optimism.selected))
+
+        def evaluate(treatment: Treatment) -> Evaluation:
+            return evaluator.corrected(evaluator.whole(treatment), optimism)
+
+        return self._best(evaluate, self._best(guess, self.plan.demand, _TRIALS).demand, _TRIALS)
+
+    def _best(self, evaluate: Callable[[Treatment], M], first: Demand, budget: int) -> Trial[M]:
+        return best(self._refine(evaluate, first, budget), self.plan.target)
 
     def _refine(
         self, evaluate: Callable[[Treatment], M], first: Demand, budget: int
     ) -> Iterator[Trial[M]]:
-        target, slack = self.plan.target, self._search.slack
+        def measure(demand: Demand) -> M:
+            return evaluate(self.treat(demand))
+
         yield from refine(
-            lambda d: evaluate(self.treat(d)), self._corrector, first, target, slack, budget
+            measure, self._corrector, first, self.plan.target, self._search.slack, budget
         )
         self._corrector.restart()

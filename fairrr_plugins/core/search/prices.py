@@ -227,7 +227,9 @@ class PriceCorrector:
         """`shortfall` is the price that would take the teacher from the fit's volume to the aim."""
         if self._last_volume is not None and shortfall:
             unit = VOLUME_TOLERANCE * abs(shortfall / miss)
-            planned, measured = np.subtract((demand.surcharge, -shortfall), self._last_volume) / unit
+            planned, measured = (
+                np.subtract((demand.surcharge, -shortfall), self._last_volume) / unit
+            )
             # The other prices move the volume too, and can make its gain look far too low.
             self._volume_gain = max(_secant(self._volume_gain, planned, measured), 1.0)
         self._last_volume = demand.surcharge, -shortfall

@@ -1,0 +1,118 @@
+"""How often certificates are false and intervals cover, in populations whose rates are known."""
+
+import argparse
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from protocol import markdown
+from scipy.special import expit, ndtr
+from sklearn.linear_model import LogisticRegression
+
+from fairrr_plugins.core.certificate import certify
+from fairrr_plugins.core.intervals import gap_interval, rate_interval, ratio_interval
+from fairrr_plugins.core.metrics import Rates, Sample, Target
+from fairrr_plugins.fairlearn import FairRRClassifier
+
+PARITY = "demographic_parity"
+#: A sample, its decisions, and the population's rates.
+Draw = Callable[[np.random.Generator, np.ndarray], tuple[Sample, np.ndarray, np.ndarray]]
+
+
+def independent(rng: np.random.Generator, rates: np.ndarray) -> Any:
+    groups = rng.integers(0, len(rates), 1200)
+    sample = Sample(groups, rng.random(1200) < 0.4, len(rates))
+    return sample, rng.random(1200) < rates[groups], rates
+
+
+def weighted(rng: np.random.Generator, rates: np.ndarray) -> Any:
+    """Selected rows weigh five times as much, and all weights vary."""
+    plain, decisions, _ = independent(rng, rates / (5 - 4 * rates))
+    weights = np.where(decisions, 5.0, 1.0) * rng.gamma(4, size=len(decisions))
+    return Sample(plain.groups, plain.labels, len(rates), weights), decisions, rates
+
+
+def people(rng: np.random.Generator, rates: np.ndarray) -> Any:
+    """200 people with 1 to 60 rows each. Nine decisions in ten repeat the person's usual one."""
+    who = np.repeat(np.arange(200), rng.integers(1, 61, 200))
+    groups = rng.integers(0, len(rates), 200)[who]
+    draws = np.where(rng.random(len(who)) < 0.9, rng.random(200)[who], rng.random(len(who)))
+    sample = Sample(groups, (rng.random(200) < 0.4)[who], len(rates), people=who)
+    return sample, draws < rates[groups], rates
+
+
+DRAWS: dict[str, Draw] = {"independent rows": independent, "weights": weighted, "people": people}
+TRUTHS = ((0.3, 0.3), (0.15, 0.4), (0.3, 0.3, 0.3))
+
+
+def coverage(draw: Draw, truth: tuple[float, ...], metric: str, runs: int) -> dict[str, float]:
+    """The share of 95% intervals that hold the true rate, gap and ratio."""
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(runs):
+        sample, decisions, true = draw(rng, np.array(truth))
+        rates = Rates.measure(sample, decisions, metric)
+        counts = rates.values * rates.sizes, rates.sizes
+        checks = (
+            (rate_interval(*counts), true),
+            (gap_interval(*counts), np.ptp(true)),
+            (ratio_interval(*counts), true.min() / true.max()),
+        )
+        covered.append([np.mean((low <= value) & (value <= high)) for (low, high), value in checks])
+    return dict(zip(("rate", "gap", "ratio"), np.mean(covered, axis=0), strict=True))
+
+
+def false_at_the_edge(draw: Draw, runs: int) -> float:
+    """The share of certificates given to a rule whose true gap is just past δ: the worst case."""
+    rng, target, given = np.random.default_rng(0), Target(PARITY, 0.149), 0
+    for _ in range(runs):
+        sample, decisions, _ = draw(rng, np.array([0.25, 0.4]))
+        rates = Rates.measure(sample, decisions, PARITY)
+        given += certify(target, rates, rates, len(decisions), 0.95).certified
+    return given / runs
+
+
+def fitted_certificates(n_people: int, rows_each: int, delta: float, runs: int) -> dict[str, float]:
+    """Whole fits. The feature is normal in each group, so a linear rule's gap has a closed form."""
+    results = []
+    for seed in range(runs):
+        rng, who = np.random.default_rng(seed), np.repeat(np.arange(n_people), rows_each)
+        group = rng.integers(0, 2, n_people)[who]
+        x = group + 0.96 * rng.normal(size=n_people)[who] + 0.28 * rng.normal(size=len(who))
+        model = FairRRClassifier(
+            LogisticRegression(), delta=delta, confidence=0.95, random_state=seed
+        )
+        y = rng.random(len(who)) < expit(2 * x + group - 1.5)
+        model.fit(np.column_stack([x, group]), y, sensitive_features=group, groups=who)
+        (slope, lift), level = model.estimator_.coef_[0], model.estimator_.intercept_[0]
+        gap = np.ptp(ndtr((slope * np.arange(2) + lift * np.arange(2) + level) / abs(slope)))
+        bound = model.certificate_.bound
+        results.append((model.certified_, model.certified_ and gap > delta, gap > bound))
+    return dict(zip(("certified", "false", "past the bound"), np.mean(results, 0), strict=True))
+
+
+def main() -> None:
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--runs", type=int, default=2000)
+    arguments.add_argument("--fits", type=int, default=200)
+    options = arguments.parse_args()
+    warnings.simplefilter("ignore")
+    intervals = [
+        {"rows": name, "metric": metric, "true rates": truth}
+        | coverage(draw, truth, metric, options.runs)
+        for name, draw in DRAWS.items()
+        for metric in (PARITY, "equalized_odds")
+        for truth in TRUTHS
+    ]
+    edge = [{"rows": n, "false": false_at_the_edge(d, options.runs)} for n, d in DRAWS.items()]
+    fits = [
+        {"people": n, "rows each": each, "δ": delta}
+        | fitted_certificates(n, each, delta, options.fits)
+        for n, each, delta in ((12_000, 1, 0.1), (200, 60, 0.1), (200, 60, 0.4), (6000, 4, 0.1))
+    ]
+    print(*(markdown(pd.DataFrame(t).round(4)) for t in (intervals, edge, fits)), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

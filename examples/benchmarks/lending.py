@@ -1,7 +1,7 @@
 """A lender's case on mortgage data: hidden groups, a reference, several attributes, a fixed volume.
 
 The table is split in halves. The learner sees the ten numeric columns and no group. A loan that is
-not high-priced is favourable, and 70% are selected.
+not high-priced is favourable, and 70% are selected. `regulated.py` runs it.
 """
 
 import warnings
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from protocol import markdown, parser, timed
+from protocol import timed
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
@@ -42,6 +42,7 @@ CASES = {
     "Lowest over highest race ≥ 0.8, weights": Case("weights", 0.8, against_largest=False),
     "Lowest over highest race ≥ 0.75, random": Case("random", 0.75, against_largest=False),
 }
+SWEEP = {f"Sweep to {r}, auto": Case("auto", r) for r in (0.7, 0.75, 0.85, 0.9, 0.95, 1.0)}
 
 
 def load(folder: Path) -> pd.DataFrame:
@@ -105,21 +106,3 @@ def summary(table: pd.DataFrame, cases: dict[str, Case], count: int) -> pd.DataF
         runs = pd.DataFrame([run(table, case, seed) for seed in range(count)])
         rows.append({"case": name, "splits": count, **runs.mean(), "most fits": runs["fits"].max()})
     return pd.DataFrame(rows).round(3)
-
-
-def main() -> None:
-    arguments = parser(__doc__, splits=10)
-    arguments.add_argument("--sweep-splits", type=int, default=2, help="for each of many targets")
-    arguments.add_argument("--out", type=Path, help="a CSV file for the results")
-    options = arguments.parse_args()
-    table = load(options.data)
-    sweep = {f"Sweep: ≥ {r}, auto": Case("auto", r) for r in (0.7, 0.75, 0.85, 0.9, 0.95, 1.0)}
-    parts = summary(table, CASES, options.splits), summary(table, sweep, options.sweep_splits)
-    results = pd.concat(parts)
-    if options.out:
-        results.to_csv(options.out, index=False)
-    print(markdown(results))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,6 @@
-"""Time beside the peers, and how time, memory and fits grow. All as ratios within one run."""
+"""How time and memory outside the learner grow with the rows. All as ratios within one run."""
 
-import logging
-import time
+import argparse
 import tracemalloc
 import warnings
 from collections.abc import Callable
@@ -11,40 +10,51 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from mitigators import LEARNERS, PEERS, fairrr, plain
-from protocol import Rows, load, markdown, parser, splits
+from mitigators import fairrr, plain
+from protocol import Rows, markdown, timed
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from fairrr_plugins.data import synthetic
 
 PARITY = "demographic_parity"
-RIVALS = ("ThresholdOptimizer", "ExponentiatedGradient", "OxonFair")
 
 
-class Clocked(LogisticRegression):
-    """Adds up the time spent inside the learner."""
+class Clocked:
+    """Adds up the time spent inside a learner."""
 
     spent: ClassVar[list[float]] = []
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
-        return self._clock(super().fit, X, y, sample_weight)
+    def fit(self: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        return self._clock("fit", X, y, sample_weight)
 
     def predict(self, X: Any) -> Any:
-        return self._clock(super().predict, X)
+        return self._clock("predict", X)
 
     def predict_proba(self, X: Any) -> Any:
-        return self._clock(super().predict_proba, X)
+        return self._clock("predict_proba", X)
 
-    def _clock(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        result, seconds = timed(partial(method, *arguments))
+    def _clock(self, method: str, *arguments: Any) -> Any:
+        result, seconds = timed(partial(getattr(super(), method), *arguments))
         self.spent.append(seconds)
         return result
 
 
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.process_time()
-    return work(), time.process_time() - start
+class Logistic(Clocked, LogisticRegression):
+    pass
+
+
+class Boosted(Clocked, HistGradientBoostingClassifier):
+    pass
+
+
+#: The learner, whether it sees the group, and the strategy.
+CASES = {
+    "Logistic regression, group seen, random": (Logistic(), True, "random"),
+    "Logistic regression, group hidden, auto": (Logistic(), False, "auto"),
+    "Boosted trees, group hidden, distilled": (Boosted(max_iter=10), False, "distilled"),
+}
 
 
 def peak_bytes(work: Callable[[], Any]) -> int:
@@ -55,67 +65,35 @@ def peak_bytes(work: Callable[[], Any]) -> int:
     return peak
 
 
-def race(rows: Rows, learner: str, count: int) -> pd.DataFrame:
-    methods = {"FairRR": fairrr, "plain fit": plain, **{name: PEERS[name] for name in RIVALS}}
-    results = []
-    for seed, train, _ in splits(rows, count):
-        for name, method in methods.items():
-            fitted, seconds = timed(
-                partial(method, LEARNERS[learner](seed), train, PARITY, 0.02, seed)
-            )
-            results.append({"method": name, "seconds": seconds, "fits": fitted.fits})
-    table = pd.DataFrame(results).groupby("method", sort=False).median()
-    table["times FairRR's"] = table["seconds"] / table.loc["FairRR", "seconds"]
-    return table.round(3).reset_index().assign(learner=learner)
-
-
-def scale(n_rows: int) -> dict[str, float]:
+def scale(case: str, n_rows: int) -> tuple[float, float]:
+    """Seconds outside the learner, and bytes a row beyond a plain fit's."""
+    learner, seen, strategy = CASES[case]
     table = synthetic.generate(n_rows)
-    rows = Rows(
-        table.drop(columns="label").to_numpy(float), *table[["label", "group"]].to_numpy().T
-    )
-    outside = []
-    for seed in range(5):
+    X = table.drop(columns=["label"] if seen else ["label", "group"]).to_numpy(float)
+    rows, outside = Rows(X, *table[["label", "group"]].to_numpy().T), []
+    ours = partial(fairrr, learner, rows, PARITY, 0.02, strategy=strategy)
+    for seed in range(3 if isinstance(learner, Logistic) else 1):
         Clocked.spent.clear()
-        _, seconds = timed(partial(fairrr, Clocked(), rows, PARITY, 0.02, seed))
-        outside.append(seconds - sum(Clocked.spent))
-    ours, alone = (
-        peak_bytes(partial(m, Clocked(), rows, PARITY, 0.02, 0)) for m in (fairrr, plain)
-    )
-    return {
-        "rows": n_rows,
-        "seconds outside the learner": round(float(np.median(outside)), 3),
-        "bytes a row beyond the learner's": round((ours - alone) / n_rows),
-    }
-
-
-def fits_by_groups(folder: Path, count: int) -> str:
-    two = load("acs", folder)
-    nine = Rows(two.X, two.y, two.X.filter(like="RAC1P").to_numpy().argmax(axis=1))
-    fits = [
-        np.mean(
-            [fairrr(LogisticRegression(), t, PARITY, 0.02, s).fits for s, t, _ in splits(r, count)]
-        )
-        for r in (two, nine)
-    ]
-    return f"ACS income, mean fits: {fits[0]:.1f} for two groups, {fits[1]:.1f} for nine"
+        outside.append(timed(partial(ours, seed))[1] - sum(Clocked.spent))
+    extra = peak_bytes(partial(ours, 0)) - peak_bytes(partial(plain, learner, rows, PARITY, 0, 0))
+    return float(np.median(outside)), extra / n_rows
 
 
 def main() -> None:
-    arguments = parser(__doc__, splits=10)
-    arguments.add_argument("--boosted-splits", type=int, default=5)
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--out", type=Path, help="a CSV file for the results")
     options = arguments.parse_args()
     warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    adult = load("adult", options.data)
+    results = []
     with threadpool_limits(1):
-        races = (
-            race(adult, "logistic", options.splits),
-            race(adult, "boosted", options.boosted_splits),
-        )
-        print(markdown(pd.concat(races)), end="\n\n")
-        print(markdown(pd.DataFrame([scale(100_000), scale(1_000_000)], dtype=object)), end="\n\n")
-        print(fits_by_groups(options.data, options.splits))
+        for case in CASES:
+            (small, _), (large, memory) = scale(case, 100_000), scale(case, 1_000_000)
+            results.append((case, small, large, large / small, memory))
+    columns = ["case", "seconds at 100,000", "seconds at 1,000,000", "growth", "bytes a row"]
+    table = pd.DataFrame(results, columns=columns).round(2)
+    if options.out:
+        table.to_csv(options.out, index=False)
+    print(markdown(table))
 
 
 if __name__ == "__main__":

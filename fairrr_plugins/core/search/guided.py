@@ -83,7 +83,7 @@ class Search:
                 attempt, tuned = other, rival
         after, plan, cut = attempt.finish(tuned).result, attempt.plan, tuned.demand.cut
         if after.rates.constant or not plan.target.met(after.rates):
-            after = min(after, baseline.checked, key=lambda e: rank(e.rates, plan.target, cut))
+            after = min(baseline.checked, after, key=lambda e: rank(e.rates, plan.target, cut))
             before = after.rates if after is baseline.checked else before
         missed = max(target.miss(plan.rates), target.volume_miss(plan.rates)) > _NEAR
         reachable = not (missed or plan.rates.constant or plan.target != target)

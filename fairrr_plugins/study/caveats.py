@@ -45,6 +45,8 @@ def of_decisions(
         )
     for unpooled in counts.unpooled:
         yield from _hidden(counts, unpooled, settings, target)
+    if target is not None:
+        yield from _above_reference(counts, target)
     lacking = np.flatnonzero((counts.rates(settings.metric).sizes == 0).any(axis=0))
     if len(lacking):
         names = listed([counts.names[group] for group in lacking])
@@ -102,6 +104,25 @@ def _hidden(
     # Leaving groups out is a choice of whom to measure; a pool claims to stand for its groups.
     beyond_noise = misses.max() > -ndtri((1 - CONFIDENCE) / wanted.sum())
     yield Objection(text) if missed and beyond_noise and pooled else text
+
+
+def _above_reference(counts: Counts, target: Target) -> Iterator[str]:
+    """Name a reference that would clearly miss the target itself, which bounds one side only."""
+    comparisons, rates = counts.comparisons, counts.rates(target.metric)
+    for reference, group in zip(*comparisons.pairs, strict=True):
+        if reference not in comparisons.references:
+            continue
+        gap, ratio = against(rates, group, reference)
+        if target.ratio < 1:
+            missed = ratio and ratio.high < target.ratio
+        else:
+            missed = gap and gap.low > target.delta
+        if missed:
+            yield (
+                f"The reference {counts.title(reference)} is itself {points(gap)} below "
+                f"{counts.title(group)}, which the target does not bound."
+            )
+            return
 
 
 def _ungrouped(counts: Counts, rows: Measured) -> Iterator[str]:

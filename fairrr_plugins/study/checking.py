@@ -12,7 +12,7 @@ from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import map_values, value_counts, value_key
 from fairrr_plugins.options import spell
 from fairrr_plugins.study import caveats
-from fairrr_plugins.study.auditing import audit_table, audited
+from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import PARITY
 from fairrr_plugins.study.figures import label_gap, measure_constant
@@ -46,6 +46,7 @@ def check(
     threshold: float | None = None,
     lower_is_favorable: bool = False,
     audit: bool = True,
+    proxies: bool = False,
     cache: Cache | None = None,
     callback: Callback | None = None,
     **changes: Any,
@@ -65,7 +66,7 @@ def check(
         Scores from here up are favourable. Unset: 0.5, for probabilities only.
     lower_is_favorable : bool, default=False
         For risk scores: those below `threshold` are favourable.
-    audit, cache, callback, **changes
+    audit, proxies, cache, callback, **changes
         As in `run`.
 
     Returns
@@ -116,12 +117,7 @@ def check(
         decisions=reading.decisions.tobytes(),
         sample=rows,
     )
-    if not audit:
-        return result
-    return audited(
-        result,
-        lambda: audit_table(rows, settings, decisions=reading.decisions, callback=callback),
-    )
+    return add_audit(result, proxies=proxies, cache=cache, callback=callback) if audit else result
 
 
 def _decided(rows: Rows, column: str, metric: str) -> tuple[Rows, list[str]]:

@@ -56,6 +56,7 @@ def run(
     settings: Any,
     *,
     audit: bool = True,
+    proxies: bool = False,
     cache: Cache | None = None,
     callback: Callback | None = None,
     **changes: Any,
@@ -68,6 +69,8 @@ def run(
         The experiment, or its data: a catalogue name, a file, or a pandas or polars frame.
     audit : bool, default=True
         Also measure how well the group can be predicted.
+    proxies : bool, default=False
+        Have the audit rank the columns that give the group away, which takes longer.
     cache : Cache, optional
         Keeps the table, the baseline and the audit of the features for the next call.
     callback : callable, optional
@@ -110,7 +113,7 @@ def run(
         with learner_errors(settings.model):
             outcome = _Outcome(*rows.decide(model.estimator_, settings.threshold))
     result = _result(settings, rows, model, baseline, outcome, (*raised, *baseline_warnings))
-    return add_audit(result, cache=cache, callback=callback) if audit else result
+    return add_audit(result, proxies=proxies, cache=cache, callback=callback) if audit else result
 
 
 def spread(
@@ -177,7 +180,7 @@ def result_from_counts(
     result = Result(
         settings=settings,
         source=source,
-        learner=learner_title(settings.model),
+        learner=learner_title(settings),
         learner_parameters=design.learner,
         sees_group=design.sees_group,
         train_rows=train_rows,

@@ -7,7 +7,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from fairrr_plugins.estimator.fitting import seeded_clone
+from fairrr_plugins.estimator.fitting import learner_name, seeded_clone
 from fairrr_plugins.estimator.learners import LEARNERS
 from fairrr_plugins.options import MODELS
 from fairrr_plugins.study.settings import Settings
@@ -73,6 +73,7 @@ def model_file(model: str) -> str | None:
     return sys.modules[model.partition(":")[0]].__file__
 
 
-def learner_title(model: str) -> str:
+def learner_title(settings: Settings) -> str:
     """Name the learner for a reader."""
-    return MODELS.get(model, model)
+    own = settings.objects.model
+    return MODELS.get(settings.model, settings.model) if own is None else learner_name(own)

@@ -20,8 +20,6 @@ from fairrr_plugins.study.measures import (
     Stat,
     Verdict,
 )
-from fairrr_plugins.study.measures import GroupFigures as GroupFigures
-from fairrr_plugins.study.measures import Status as Status
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -113,6 +111,8 @@ class Result(Evidence):
         The fitted model that `after` measures.
     exported : Exported or None
         What `write_table` wrote.
+    arguments : tuple
+        The options outside `settings` that it takes to repeat the run, with their values.
     """
 
     kind: ClassVar[Literal["run"]] = "run"
@@ -142,6 +142,7 @@ class Result(Evidence):
     certificate: Certificate | None = None
     audit: AuditChange | None = None
     exported: Exported | None = None
+    arguments: tuple[tuple[str, str | None], ...] = ()
     flipped: tuple[int, ...] = ()
     decisions: tuple[bytes, bytes] = (b"", b"")
     sample: Rows | None = field(default=None, compare=False)

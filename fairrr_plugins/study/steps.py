@@ -169,14 +169,21 @@ def _keep_rate(result: Result) -> Iterator[Step]:
 def _aim_lower(result: Result) -> Iterator[Step]:
     """Leave room for the noise, for a user whose target is a limit."""
     ratio, delta = result.settings.min_ratio, result.settings.delta
-    figure = result.after.ratio if ratio else result.after.disparity
+    after = result.after
+    # A tiny group's noise is for another step to deal with.
+    figure = (
+        (after.large_group_ratio or after.ratio)
+        if ratio
+        else (after.large_group_disparity or after.disparity)
+    )
     if not (figure and result.search.converged and result.verdict.status in _NEAR):
         return
     reason = "If {} is a limit, a stricter aim leaves room for sampling noise."
-    if ratio and figure.low < ratio < 1:
-        aim = min(math.ceil(100 * (ratio + figure.value - figure.low)) / 100, 1.0)
+    # Where the noise is wider than the target's room, no aim would do: that takes more rows.
+    if ratio and figure.low < ratio and (aim := ratio + figure.value - figure.low) <= 1:
+        aim = math.ceil(100 * aim) / 100
         yield _step("aim_lower", f"Aim at a ratio of {aim:g}", reason.format(ratio), min_ratio=aim)
-    elif delta and figure.high > delta:
-        aim = max(math.floor(200 * (delta + figure.value - figure.high)) / 200, 0.0)
-        title = f"Aim at a gap of {points(aim)}"
+    elif delta and figure.high > delta and (aim := delta + figure.value - figure.high) >= 0:
+        aim = math.floor(200 * aim) / 200
+        title = f"Aim at a gap of {100 * aim:g} points"
         yield _step("aim_lower", title, reason.format(points(delta)), delta=aim)

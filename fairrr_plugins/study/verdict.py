@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fairrr_plugins.core.certificate import Certificate
 from fairrr_plugins.core.metrics import Target
-from fairrr_plugins.report.formats import decimal, percent, points
+from fairrr_plugins.report.formats import UNDEFINED, decimal, percent, points
 from fairrr_plugins.study import caveats
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.measures import Figure, Figures, Measured, Status, Tone, Verdict
@@ -166,8 +166,9 @@ def _change(before: Figures, after: Figures, by_ratio: bool) -> str:
     cost = f"Accuracy went {_from_to(before.accuracy, after.accuracy)}"
     if before.auc and after.auc:
         cost += f", and AUC from {decimal(before.auc, False)} to {decimal(after.auc, False)}"
-    gap = f"The {name} went from {old.removesuffix(' points')} to {new}."
-    return f"{gap} Selection went {_movers(before, after)}. {cost}."
+    said = [f"The {name} went from {old.removesuffix(' points')} to {new}"] * (new != UNDEFINED)
+    said += [f"Selection went {movers}"] if (movers := _movers(before, after)) else []
+    return ". ".join((*said, cost)) + "."
 
 
 def _movers(before: Figures, after: Figures) -> str:

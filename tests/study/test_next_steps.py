@@ -82,8 +82,10 @@ def test_a_shift_in_volume_can_be_undone():
     assert shifts[0] > 0.02 > shifts[1]
 
 
-def test_a_result_near_its_target_can_aim_lower(result):
-    assert step_of(result, "aim_lower").apply(result.settings).delta < result.settings.delta
+def test_aiming_lower_is_offered_where_the_rows_leave_room_for_it(result):
+    wide = run(hiring(a=(4000, 0.6), b=(4000, 0.2)), **COLUMNS, delta=0.1, audit=False)
+    assert 0.04 <= step_of(wide, "aim_lower").apply(wide.settings).delta <= 0.06
+    assert "aim_lower" not in [step.kind for step in result.next_steps]
 
 
 def test_the_strategy_that_a_warning_advises_is_a_step(result):

@@ -53,11 +53,11 @@ def test_each_group_is_held_to_its_attributes_reference(frame):
     assert f"{frame['sex'].isna().mean():.1%} for 'sex'" in result.verdict.text
 
 
-def test_a_group_above_the_reference_is_no_miss(frame):
+def test_a_group_far_above_the_reference_is_a_caveat_and_no_miss(frame):
     options = {"sensitive": "race", "missing_group": "ignore", "delta": 0.0}
     result = check(frame, "score", **COLUMNS, **options, reference="black")
     assert (result.verdict.status, result.figures.disparity.value) == ("holds", 0)
-    assert any("rises above" in each for each in result.verdict.assumes)
+    assert result.verdict.tone == "caution" and "reference 'black' is itself" in result.verdict.text
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ import itertools
 import os
 import pty
 import select
+import signal
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,7 @@ import tempfile
 import termios
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -35,12 +37,14 @@ ESCAPE = "\x1b[27u"  # Unlike a bare escape, this needs no wait to tell it from 
 # What is pressed, its name here, and text that only the answer to it draws.
 KEYS = [
     ("4", "switch tab", "Training auditors"),
-    ("1", "switch tab", "Fitting the learner"),
+    ("1", "switch tab", "before any model"),
+    ("f", "open a menu", "equalized odds"),
+    (ESCAPE, "close a menu", "Result"),
     ("s", "open the settings", "Selection rate"),
-    ("\x1b[B", "move in a form", "four fifths"),
+    ("\x1b[B", "move in a form", "certify"),
     ("7", "type a digit", "7\x1b"),
     (ESCAPE, "close a dialog", "Trade-off"),
-    ("?", "open the help", "The idea"),
+    ("?", "open the help", "fairness metric"),
     (ESCAPE, "close a dialog", "Trade-off"),
 ]
 
@@ -58,6 +62,7 @@ class Terminal:
             stdout=child,
             stderr=child,
             env={**os.environ, "TERM": "xterm-256color"},
+            start_new_session=True,
         )
         os.close(child)
 
@@ -65,14 +70,18 @@ class Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.kill()
+        with suppress(ProcessLookupError):  # With its worker, which would slow the next start.
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         os.close(self.screen)
 
     def read(self, seconds: float) -> bytes:
         output, end = b"", time.perf_counter() + seconds
         while select.select([self.screen], [], [], max(end - time.perf_counter(), 0))[0]:
-            output += os.read(self.screen, 1 << 16)
+            try:
+                output += os.read(self.screen, 1 << 16)
+            except OSError:  # The process has ended.
+                break
         return output
 
     def press(self, key: str) -> None:
@@ -93,8 +102,8 @@ def compile_once(folder: str) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["PYTHONPYCACHEPREFIX"] = folder
     with Terminal([*APP, "german", "--model", "boosted"]) as terminal:
-        terminal.seconds_until("BER")
-        for key, text in (("s", "Selection rate"), (ESCAPE, "Trade-off"), ("?", "The idea")):
+        terminal.seconds_until("other columns")
+        for key, text in (("s", "Selection rate"), (ESCAPE, "Trade-off"), ("?", "fairness metric")):
             terminal.press(key)
             terminal.seconds_until(text)
 
@@ -110,7 +119,7 @@ def first_screen(repeats: int) -> None:
         with Terminal(arguments) as terminal:
             seconds[name].append(terminal.seconds_until(text))
     empty = statistics.median(seconds["an empty Textual app"])
-    print(f"First screen, median of {repeats}")
+    print(f"First screen, median of {repeats} (target: 2.5 times)")
     for name, times in seconds.items():
         median = statistics.median(times)
         print(f"  {name:22}{median:6.2f} s {median / empty:6.2f} times the empty app")
@@ -121,7 +130,7 @@ def keys_during_a_run(table: Path, rounds: int) -> None:
     seconds = defaultdict(list)
     # Boosted trees keep the run going for as long as the keys take.
     with Terminal([*APP, str(table), *columns, "--model", "boosted"]) as terminal:
-        terminal.seconds_until("Running")
+        terminal.seconds_until("fitting the baseline")
         for _, (key, name, text) in itertools.product(range(rounds), KEYS):
             terminal.read(0.25)
             terminal.press(key)
@@ -129,12 +138,16 @@ def keys_during_a_run(table: Path, rounds: int) -> None:
         if b"Running" not in terminal.read(0.5):
             raise SystemExit("The run ended before the keys did: use fewer --rounds.")
         terminal.press(ESCAPE)
-        seconds["cancel"].append(terminal.seconds_until("Cancelled"))
+        cancel = terminal.seconds_until("Cancelled")
+        terminal.press("r")
+        terminal.seconds_until("fitting the baseline")
         terminal.press("q")
-        seconds["quit: the screen is back"].append(terminal.seconds_until("\x1b[?1049l"))
+        terminal.seconds_until("To resume")
         terminal.process.wait()
-        seconds["quit: the process ends"].append(time.perf_counter() - terminal.since)
+        quit = time.perf_counter() - terminal.since
     print(f"\nKeys during a run on {table.name}, in ms   median  worst")
+    seconds["any key (target: a median of 150)"] = list(itertools.chain(*seconds.values()))
+    seconds |= {"cancel (target: 1000)": [cancel], "quit during a fit (target: 1000)": [quit]}
     for name, times in seconds.items():
         print(f"  {name:46}{1000 * statistics.median(times):6.0f} {1000 * max(times):6.0f}")
 
@@ -143,9 +156,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, help="the folder with acs_income.parquet")
     parser.add_argument("--repeats", type=int, default=9, help="starts of each app")
-    parser.add_argument("--rounds", type=int, default=6, help="presses of each key")
+    parser.add_argument("--rounds", type=int, default=4, help="presses of each key")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as bytecode:
+        os.environ["FAIRRR_STATE_DIR"] = bytecode  # Not among the user's recent files.
         compile_once(bytecode)
         if options.repeats:
             first_screen(options.repeats)

@@ -1,25 +1,35 @@
 import asyncio
 import threading
 from contextlib import asynccontextmanager
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from textual import events
+from textual.keys import _character_to_key
 
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.estimator.learners import LEARNERS, table_encoder
+from fairrr_plugins.options import SECRET_VARIABLE, Choice, spelling
 from fairrr_plugins.study import Settings
 from fairrr_tui.app import FairRRApp
+from fairrr_tui.memory import FOLDER_VARIABLE
+from fairrr_tui.worker import process, serving
+
+NAMED_KEYS = {"space": " "}
+PATIENCE = 60  # Seconds.
 
 
 class User:
-    """Presses keys and reads the screen."""
+    """Presses keys, clicks on words and reads the screen."""
 
     def __init__(self, pilot):
-        self.pilot, self.app = pilot, pilot.app
+        self.pilot, self.app, self.session = pilot, pilot.app, pilot.app.session
+
+    @property
+    def settings(self):
+        return self.session.question.settings
 
     @property
     def lines(self):
@@ -27,49 +37,104 @@ class User:
 
     @property
     def screen(self):
-        """What is in view, as running text without the boxes around it."""
-        text = " ".join(self.lines).translate(dict.fromkeys(range(0x2500, 0x2590), " "))
+        """What is in view, as running text without the boxes around it, sidebar first."""
+        lines = self.lines
+        if self.app.screen.has_class("-wide") and self.app.screen.query("Controls"):
+            lines = [line[:28] for line in lines] + [line[28:] for line in lines]
+        text = " ".join(lines).translate(dict.fromkeys(range(0x2500, 0x25A0), " "))
         return " ".join(text.split())
 
-    async def sees(self, *texts):
+    async def until(self, condition, what="That"):
         try:
-            async with asyncio.timeout(30):
-                while not all(text in self.screen for text in texts):
-                    await asyncio.sleep(0.1)  # Each look renders the whole screen.
+            async with asyncio.timeout(PATIENCE):
+                while not condition():
+                    await asyncio.sleep(0.1)  # A look renders the whole screen.
         except TimeoutError:
-            pytest.fail(f"Not all of {texts} are on the screen:\n" + "\n".join(self.lines))
+            pytest.fail(f"{what} never came:\n" + "\n".join(self.lines))
+
+    async def sees(self, *texts):
+        await self.until(lambda: (screen := self.screen) and all(t in screen for t in texts), texts)
+
+    async def gets_result(self):
+        """Wait for the current question's evidence to be on the screen, and return it."""
+        await self.until(lambda: self.session.current, "A result")
+        await self.sees(self.session.current.verdict.headline)
+        return self.session.current
+
+    def bursts(self, *keys):
+        """Send keys as a terminal does when they arrive in one read."""
+        for key in keys:
+            character = key if len(key) == 1 else NAMED_KEYS.get(key)
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, character))
 
     async def presses(self, *keys):
-        for key in keys:  # Each call waits for the screen's messages.
-            await self.pilot.press(key)
+        self.bursts(*keys)
+        await asyncio.sleep(0.01)
+        while self.app.keyboard.busy and self.app.is_running and not self.app._exit:
+            await asyncio.sleep(0.01)
 
-    async def fills(self, **values):
-        if forms := self.app.screen.query("Form"):
-            forms.first().texts.update(values)
-        else:
-            for name, value in values.items():
-                self.app.screen.query_one(f"#{name}").value = value
+    async def clicks(self, text, beside=0):
+        """Click on the last place where `text` is drawn, or so many cells to its right."""
+        await self.until(lambda: any(text in line for line in self.lines), text)
         await self.pilot.pause()
+        y, line = [(y, line) for y, line in enumerate(self.lines) if text in line][-1]
+        await self.pilot.click(offset=(line.rindex(text) + beside, y))
 
-    async def waits(self):
-        """Until the app has nothing left to do."""
-        await self.pilot.pause()
-        while any(not worker.is_finished for worker in self.app.workers):
-            await asyncio.sleep(0.02)
-        await self.pilot.pause()
+    async def fills(self, name, text):
+        """Type into the box of a dialog."""
+        self.app.screen.set_focus(self.app.screen.query_one(f"#{name}"))
+        await self.presses("ctrl+shift+a", "backspace")
+        self.app.post_message(events.Paste(text))
+        await self.presses()
+
+
+class InThread(threading.Thread):
+    """A worker that shares this process, and so its loaded libraries and patched learners."""
+
+    def __init__(self, pipe, secret):
+        super().__init__(target=serving.serve, args=(pipe, secret), daemon=True)
+        self.start()
+
+
+@pytest.fixture(autouse=True)
+def state(tmp_path_factory, monkeypatch):
+    """The file of recent tables, which is never the real user's."""
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv(FOLDER_VARIABLE, str(folder))
+    monkeypatch.delenv(SECRET_VARIABLE, raising=False)
+    return folder / "recent.json"
 
 
 @pytest.fixture
-def start(few_trees, monkeypatch):
-    # After a key, Pilot waits up to two seconds for the process to use under 5% of a core. On a
-    # slow machine, timers and the threads that Dask's tests leave behind use more than that.
-    monkeypatch.setattr("textual._wait.SLEEP_IDLE", 0.005)
+def start(few_trees, monkeypatch, request):
+    # Pilot waits up to a second for the process to go idle, which it never does during a fit.
+    monkeypatch.setattr("textual.pilot.wait_for_idle", lambda *_: asyncio.sleep(0.01))
 
     @asynccontextmanager
-    async def start(settings=None, size=(80, 24), **changes):
-        app = FairRRApp(settings and replace(settings, **changes))
-        async with app.run_test(size=size) as pilot:
-            yield User(pilot)
+    async def start(settings=None, size=(80, 24), decisions=None, real_process=False, **changes):
+        threads = []
+
+        def in_thread(pipe, secret):
+            threads.append(InThread(pipe, secret))
+            return threads[-1]
+
+        app = FairRRApp(settings and Settings.of(settings, **changes), decisions)
+        with monkeypatch.context() as patch, spelling("app"):
+            if not real_process:
+                patch.setattr(process, "spawn", in_thread)
+                patch.setattr(process, "_end", lambda _: None)
+            async with app.run_test(size=size, notifications=True) as pilot:
+                try:
+                    yield User(pilot)
+                finally:
+                    if "gate" in request.fixturenames:
+                        request.getfixturevalue("gate").open.set()
+            async with app.session.worker._turn:  # A thread cannot be ended: let it finish.
+                if threads:
+                    app.session.worker._pipe.close()
+            for thread in threads:
+                await asyncio.to_thread(thread.join, 60)
 
     return start
 
@@ -94,14 +159,14 @@ def settings(frame, tmp_path, monkeypatch):
 
 @pytest.fixture
 def gate(monkeypatch):
-    """Makes each fit of the default learner wait until `gate.open` is set."""
+    """Makes each fit of the default learner wait while `gate.open` is cleared."""
 
     class Gated(LogisticRegression):
-        open, entered, fits = threading.Event(), threading.Event(), 0
+        open, waiting = threading.Event(), threading.Event()
 
         def fit(self, X, y, sample_weight=None):
-            Gated.fits += 1
-            Gated.entered.set()
+            if not Gated.open.is_set():
+                Gated.waiting.set()
             assert Gated.open.wait(60)
             return super().fit(X, y, sample_weight)
 

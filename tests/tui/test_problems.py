@@ -5,40 +5,54 @@ from pathlib import Path
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from fairrr_plugins.data.options import Choice
 from fairrr_plugins.estimator.learners import LEARNERS
+from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings
+from fairrr_tui.question import Decisions
+from fairrr_tui.views import Receipt
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [("empty.csv", b""), ("cut.parquet", b"PAR1\x15\x04"), ("binary.csv", bytes(range(256)) * 8)],
-)
-async def test_an_unreadable_file_is_named(start, settings, name, content):
-    Path(name).write_bytes(content)
-    async with start(Settings(name, delta=0.03)) as user:
-        await user.sees(f"✘ Cannot read {name}")
+async def test_an_unreadable_file_is_named(start, settings):
+    Path("cut.parquet").write_bytes(b"PAR1\x15\x04")
+    async with start("cut.parquet", (70, 20), delta=0.03) as user:
+        await user.sees("✘ Cannot read cut.parquet", "under 80×24")
         await user.presses("escape")
         await user.sees("Open a file")
-        assert user.app.session.settings.delta == 0.03
+        assert user.settings.delta == 0.03
 
 
-async def test_the_layout_of_a_file_can_be_given(start, settings):
-    async with start(Settings("hiring.csv")) as user:
-        await user.sees("800 rows")
-        await user.presses("f")
-        await user.fills(header="none")
-        await user.presses("enter")
+async def test_the_picker_leaves_out_designs_and_the_layout_can_be_given(start, settings):
+    Path("rows.json").write_text('[{"a": 1}]')
+    Path("saved.json").write_text('{"format_version": 2}')
+    async with start() as user:
+        await user.presses("o")
+        await user.sees("rows.json")
+        assert "saved.json" not in user.screen
+        await user.presses(*"./hiring.csv", "enter", "ctrl+l", "down", *"none", "enter")
         await user.sees("801 rows", "column_1")
 
 
-async def test_an_unknown_column_gets_the_nearest_name_and_can_be_mended(start, settings):
-    async with start(settings, choice=Choice("hired", ("yes",), ("sexx",))) as user:
+async def test_an_unknown_column_gets_the_nearest_name_and_can_be_mended(start, settings, gate):
+    async with start(settings, sensitive="sexx") as user:
         await user.sees("no column 'sexx'", "Did you mean 'sex'?")
-        await user.presses("c")
-        await user.sees("Which columns hold the groups")
-        await user.presses("tab", "tab", "down", "enter", "r")
-        await user.sees("δ = 0.05", "→")
+        await user.presses("c", *"sex", "enter", "enter", "ctrl+r")
+        assert user.settings == settings
+
+
+async def test_numbers_are_cut_into_groups_and_scores_into_decisions(start, settings):
+    async with start("hiring.csv", label="HIRED", favorable="Yes") as user:
+        await user.presses(*"age", "enter", "enter", "enter")
+        await user.sees("is a group of its own")
+        await user.presses("enter", "enter", "x", "enter")
+        await user.sees("got 'age=x'")
+        await user.presses("backspace", *"25", "enter")
+        await user.sees("age <= 25")
+        await user.presses(
+            *"score", "enter", "up", "enter", "1", "down", "space", "ctrl+s", "ctrl+k"
+        )
+        await user.gets_result()
+        assert user.settings.choice == Choice("hired", ("yes",), ("age",), cuts=(("age", 25.0),))
+        assert user.session.question.decisions == Decisions("score", (), 1.0, True)
 
 
 async def test_a_learner_that_raises_can_be_swapped(start, settings, monkeypatch):
@@ -49,49 +63,72 @@ async def test_a_learner_that_raises_can_be_swapped(start, settings, monkeypatch
     monkeypatch.setitem(LEARNERS, "forest", Broken)
     async with start(settings, model="forest") as user:
         await user.sees("That did not work", "out of [/luck]")
-        await user.presses("s")
-        await user.fills(model="logistic")
-        await user.presses("enter")
-        await user.sees("δ = 0.05", "→")
+        await user.presses("ctrl+p", *"model: logi", "enter")
+        await user.gets_result()
 
 
 async def test_an_export_never_replaces_the_input_and_asks_before_any_other_file(start, settings):
     original = Path("hiring.csv").read_bytes()
-    Path("locked").mkdir(mode=0o555)
     Path("old.csv").write_text("old")
     async with start(settings) as user:
-        await user.sees("→")
+        await user.gets_result()
         await user.presses("e")
-        await user.fills(**{"want-report": False})
-        for path, message in {
-            "hiring.csv": "never overwritten",
-            "locked/new.csv": "read-only",
-            "old.csv": "Write again to replace",
-        }.items():
-            await user.fills(table=path)
-            await user.presses("ctrl+s")
+        await user.clicks("Report  ")
+        for path, message in {"hiring.csv": "never overwritten", "old.csv": "Write again"}.items():
+            await user.fills("table", path)
+            await user.presses("enter")
             await user.sees(message)
         assert Path("old.csv").read_text() == "old"
-        await user.presses("ctrl+s")
+        await user.presses("enter")
         await user.sees("Wrote the relabelled table")
     assert Path("hiring.csv").read_bytes() == original
     assert Path("old.csv").read_text().startswith("hired,")
 
 
 async def test_many_warnings_do_not_hide_what_was_written(start, settings, monkeypatch):
-    told = [*["Warning: a small group."] * 40, "Wrote the table."]
-    monkeypatch.setattr("fairrr_tui.writing.write", lambda *_: told)
+    receipt = Receipt(("Wrote the table.",), ("A small group.",) * 40)
+    monkeypatch.setattr("fairrr_tui.worker.tasks.Tasks.export", lambda *_: receipt)
     async with start(settings) as user:
-        await user.sees("→")
+        await user.gets_result()
         await user.presses("e", "enter")
-        await user.sees("a small group")
-        await user.waits()
-        assert "Wrote the table" in user.screen
+        await user.sees("A small group", "Wrote the table")
 
 
-async def test_many_groups_do_not_hide_a_leak(start, settings, frame):
+async def test_many_groups_do_not_hide_a_leak_and_a_key_drops_it(start, settings, frame):
     teams = [f"the team with the long name, number {row % 6}" for row in range(len(frame))]
     frame.assign(team=teams, started=frame["hired"]).to_csv("hiring.csv", index=False)
-    async with start(settings, choice=Choice("hired", ("yes",), ("sex", "team"))) as user:
-        await user.presses("c")
-        await user.sees("Ready", "'started' may leak")
+    async with start(settings, sensitive=["sex", "team"]) as user:
+        await user.gets_result()
+        await user.sees("Drop 'started'")
+        await user.presses("n", "enter")
+        assert user.settings.choice.drop == ("started",)
+
+
+@pytest.mark.slow
+async def test_names_that_look_like_markup_stay_text(start, settings, frame):
+    odd = frame.rename(columns={"hired": "a[/b]", "sex": "[@click=app.quit]", "age": "=1+1"})
+    odd["[@click=app.quit]"] = odd["[@click=app.quit]"].map({"F": "w[kg]", "M": "[/]\x1b[2J"})
+    Path("[").mkdir()
+    odd.assign(**{"[/leak]": odd["a[/b]"].where(odd.index > 3, "no")}).to_csv(
+        "[/b].csv", index=False
+    )
+    choice = Choice("a[/b]", ("yes",), ("[@click=app.quit]",))
+    async with start(Settings("[/b].csv", choice=choice, reference="w[kg]"), (140, 40)) as user:
+        await user.gets_result()
+        for keys, texts in {
+            "1": ("w[kg]", "a[/b]", "b].csv"),
+            "n": ("Drop '[/leak]'",),
+            "escape ctrl+p N e x t": ("Drop '[/leak]'",),
+            "escape 3": ("w[kg]",),
+            "4": ("w[kg]", "=1+1"),
+            "6": ("a[/b]",),
+            "g enter": ("w[kg]",),
+            "escape escape p": ("[/b].csv",),
+            "escape c": ("a[/b]", "[@click=app.quit]", "w[kg]"),
+            "down enter": ("[@click=app.quit]",),
+            "escape ctrl+o down": ("[/b].csv",),
+            "o": ("Open a table", "b].csv"),
+        }.items():
+            await user.presses(*keys.split())
+            await user.sees(*texts)
+            assert "\x1b" not in user.screen

@@ -1,1 +1,7 @@
-"""The terminal app `fairrr-tui`. It shows results of `fairrr_plugins.study`."""
+"""The terminal app of FairRR plugins.
+
+Two processes share the work. `worker.tasks` calls the study and the report in one, and turns what
+they give into the plain values of `views`. The other draws those, and never loads pandas or
+scikit-learn. Read `question` and `session` first, then `screens.workbench`, whose tabs are in
+`panes`.
+"""

@@ -1,39 +1,52 @@
 """The `fairrr-tui` command."""
 
-import gc
-import signal
-import sys
+from typing import Annotated
 
 import typer
 
 from fairrr_plugins.cli.flags import takes_settings
+from fairrr_plugins.options import spelling
 from fairrr_plugins.study.settings import Settings
 
-# Drawing a frame gives up the interpreter lock many times, and by default a busy fit keeps it
-# for 5 ms each time.
-SWITCH_INTERVAL = 0.0005
-# A collection stops every thread, and with scikit-learn loaded a full one takes a tenth of a
-# second. So the young generations stay small, and full collections are rare.
-COLLECTION_THRESHOLDS = (10_000, 1, 250)
+
+def _flag(placeholder: str | None, help: str, *names: str) -> typer.models.OptionInfo:
+    panel = "Check my decisions"
+    return typer.Option(*names, metavar=placeholder, help=help, rich_help_panel=panel)
 
 
 @takes_settings(data_required=False)
-def launch(settings: Settings) -> None:
+def launch(
+    settings: Settings,
+    prediction: Annotated[
+        str | None, _flag("COL", "Check this column of decisions or scores, and fit nothing.")
+    ] = None,
+    selected: Annotated[
+        list[str] | None, _flag("VALUE", "A favourable decision in that column. Repeatable.")
+    ] = None,
+    score_threshold: Annotated[
+        float | None, _flag("X", "Scores from here up are favourable.")
+    ] = None,
+    lower_is_favorable: Annotated[
+        bool, _flag(None, "Scores below the threshold are favourable.", "--lower-is-favorable")
+    ] = False,
+) -> None:
     """Bring a classifier's disparity down to δ, and see the evidence.
 
     With no DATA, pick a data set or a file in the app. Every option can be changed there.
     """
-    sys.setswitchinterval(SWITCH_INTERVAL)
-    gc.set_threshold(0)  # Loading Textual leaves nothing worth collecting.
+    # Here, so that --help and the worker process need not load Textual.
+    from fairrr_tui import text
     from fairrr_tui.app import FairRRApp
+    from fairrr_tui.question import Decisions
 
-    gc.freeze()
-    gc.set_threshold(*COLLECTION_THRESHOLDS)
-    app = FairRRApp(settings)
-    app.run()
-    if app.session.jobs.working:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        typer.echo("Waiting for the current fit to end. Ctrl+C stops it now.", err=True)
+    reading = (tuple(selected or ()), score_threshold, lower_is_favorable)
+    if prediction is None and reading != ((), None, False):
+        raise typer.BadParameter("Name the column of decisions too.", param_hint="--prediction")
+    app = FairRRApp(settings, Decisions(prediction, *reading) if prediction else None)
+    with spelling("app"):
+        app.run()
+    if farewell := app.farewell():
+        typer.echo(text.printable(farewell))
     raise typer.Exit(app.return_code or 0)
 
 

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.color import Color
@@ -15,15 +16,21 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.theme import Theme
 
-from fairrr_plugins.data.catalogue.listing import CATALOGUE
-from fairrr_plugins.data.options import Choice, ReadOptions
+from fairrr_plugins.options import SECRET_VARIABLE
 from fairrr_plugins.study.settings import Settings
-from fairrr_tui.panes.base import Pane
+from fairrr_tui import text
+from fairrr_tui.keyboard import Keyboard
+from fairrr_tui.memory import Memory
+from fairrr_tui.question import Decisions, Question
 from fairrr_tui.screens.base import Page
 from fairrr_tui.session import Session
 
 # Textual's own amber and green are too pale to read on its light background.
 LIGHT_TEXT = {"text-warning": "#7a4300", "text-accent": "#8a3f00", "text-success": "#1c5e31"}
+SAME_SECRET = (
+    f"The privacy secret is never saved. Unless {SECRET_VARIABLE} holds the same one, the labels "
+    "get new noise, and a second release spends ε again."
+)
 
 
 class EveryStyled(LineFilter):
@@ -40,15 +47,19 @@ class FairRRApp(App[None]):
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark,f1", "help", "Help", key_display="?", tooltip="In plain words"),
-        Binding("ctrl+p", "command_palette", "Palette", priority=True),
-        Binding("q", "quit", "Quit"),
+        Binding("q", "quit", "Quit", tooltip="Leave, and print the command that resumes"),
     ]
 
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(
+        self, settings: Settings | None = None, decisions: Decisions | None = None
+    ) -> None:
         super().__init__()
-        self.session = Session(settings or Settings())
+        self.session = Session(Question(settings or Settings(), decisions))
+        self.memory = Memory(self.warn)
+        self.keyboard = Keyboard(self)
         self.animation_level = "none"
         self._every_styled = EveryStyled()
+        self._begun = False
 
     def register_theme(self, theme: Theme) -> None:
         if theme.name == "textual-light":
@@ -56,10 +67,16 @@ class FairRRApp(App[None]):
         super().register_theme(theme)
 
     def on_mount(self) -> None:
-        if self.session.settings.data:
-            self._open(self.session.settings)
+        self.run_worker(self.keyboard.relay, group="keyboard")
+        if self.session.question.settings.data:
+            self._open(self.session.question)
         else:
             self.action_home()
+        self.call_after_refresh(self.session.worker.start)
+
+    async def on_event(self, event: events.Event) -> None:
+        if not self.keyboard.holds(event):
+            await super().on_event(event)
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -75,18 +92,31 @@ class FairRRApp(App[None]):
         yield SystemCommand("Light or dark", "Switch between the two", self.action_toggle_dark)
         yield from super().get_system_commands(screen)
 
-    def open_data(self, data: str) -> None:
-        """Turn to another table, keeping the settings that do not name its columns."""
-        settings = self.session.settings
-        if data != settings.data:
-            settings = replace(settings, data=data, read=ReadOptions(), choice=Choice(), key=None)
-        self._open(settings)
+    def warn(self, message: str) -> None:
+        self.notify(text.printable(message), severity="warning", timeout=12, markup=False)
 
-    def choose_columns(self, settings: Settings) -> None:
+    def farewell(self) -> str:
+        """What to print after the app has closed."""
+        if not self._begun:
+            return ""
+        question = self.session.question
+        caution = f"\n{SAME_SECRET}" * question.settings.private
+        return f"To resume:\n{question.resume_command()}{caution}"
+
+    def open_data(self, data: str) -> None:
+        """Turn to another table."""
+        self._open(self.session.unaimed().about(data))
+
+    def resume(self, question: Question) -> None:
+        """Return to a remembered question."""
+        self._recall(question)
+        self._begin(question)
+
+    def choose_columns(self, question: Question) -> None:
         """Show the table, and run once its columns have been given their roles."""
         from fairrr_tui.screens.columns import ColumnsScreen
 
-        self.push_screen(ColumnsScreen(settings), self._columns_chosen)
+        self.push_screen(ColumnsScreen(question), self._columns_chosen)
 
     def action_home(self) -> None:
         from fairrr_tui.screens.home import HomeScreen
@@ -94,31 +124,41 @@ class FairRRApp(App[None]):
         self.push_screen(HomeScreen())
 
     def action_help(self) -> None:
-        from fairrr_tui.screens.help import HelpDialog
+        from fairrr_tui.dialogs.help import HelpDialog
 
         if not isinstance(self.screen, HelpDialog):
             self.push_screen(HelpDialog())
 
-    def _open(self, settings: Settings) -> None:
-        choice = settings.choice
-        if settings.data in CATALOGUE or (choice.label and choice.favorable and choice.sensitive):
-            self._begin(settings)
-        else:
-            self.choose_columns(settings)
+    def _open(self, question: Question) -> None:
+        if question.has_columns:
+            self._begin(question)
+            return
+        earlier = self.memory.about(question.settings.data)
+        if earlier and not (question.settings.choice.label or question.group_columns):
+            given = question.settings
+            self._recall(earlier)
+            question = Question(earlier.settings, question.decisions or earlier.decisions).but(
+                data=given.data, privacy_random_state=given.privacy_random_state, **given.changed()
+            )
+        self.choose_columns(question)
 
-    def _columns_chosen(self, settings: Settings | None) -> None:
-        if settings is not None:
-            self._begin(settings)
+    def _recall(self, question: Question) -> None:
+        if question.settings.private:
+            self.warn(SAME_SECRET)
+
+    def _columns_chosen(self, question: Question | None) -> None:
+        if question is not None:
+            self._begin(question)
         elif len(self.screen_stack) == 1:
             self.action_home()
-        else:
-            self.screen.post_message(Pane.Wanted())  # Resume what the column screen stopped.
 
-    def _begin(self, settings: Settings) -> None:
+    def _begin(self, question: Question) -> None:
         from fairrr_tui.screens.workbench import Workbench
 
-        while len(self.screen_stack) > 1:
+        # The default screen lies at the bottom, and the workbench stays once it is there.
+        while len(self.screen_stack) > 1 and not isinstance(self.screen, Workbench):
             self.pop_screen()
-        self.session.forget()  # The file may have been edited since it was last opened.
-        self.session.change(settings)
-        self.push_screen(Workbench())
+        self.session.ask(question)
+        if not self._begun:
+            self._begun = True
+            self.push_screen(Workbench())

@@ -1,148 +1,178 @@
-"""The current settings, and what has been found under them.
-
-The study's modules are imported inside the jobs: scikit-learn takes several times as long to
-load as the first screen does.
-"""
+"""The current question, and the answers that the worker has given since the app opened."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from fairrr_plugins.methods.registry import DEFAULT_METHODS
-from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.settings import Settings
-from fairrr_tui.jobs import Jobs, Report
+from fairrr_plugins.report.blocks import Grid
+from fairrr_plugins.study.results import Curve
+from fairrr_plugins.study.steps import PRESETS, Step
+from fairrr_tui import views
+from fairrr_tui.question import NO_TARGET, Question, stamp
+from fairrr_tui.worker.process import Worker
 
-if TYPE_CHECKING:
-    from fairrr_plugins.study.comparison_results import Comparison
-    from fairrr_plugins.study.results import Curve, Result, Spread
+# Seconds that a task gets to stop by itself, once the user has cancelled it.
+PROMPTLY = 0.4
+# Every tab needs these, so that no other work pushes them aside.
+_SHARED = ("groups", "overview", "evidence")
 
 
 class Stopped(Exception):
     """The awaited work was cancelled, by the user or to make way for other work."""
 
 
-@dataclass(frozen=True)
-class Contest:
-    """The arguments of a comparison."""
-
-    methods: tuple[str, ...] = DEFAULT_METHODS
-    seeds: int = 5
-    extra: str | None = None
-
-
 class Session:
-    """Answers questions about the current settings, doing each piece of work once.
+    """Has each piece of work done once.
 
-    Every answer is filed under the settings it was made from, and is found only by those.
+    An answer is filed under the task and the arguments that gave it, and is found only by those.
+    `changed` is called when the question changes, and when an answer comes.
     """
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.contest = Contest()
-        self.jobs = Jobs()
-        self.cache = Cache()
-        self._tasks: dict[tuple[str, Settings], asyncio.Task[Any]] = {}
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.contest = views.Contest(DEFAULT_METHODS)
+        self.history: list[views.Evidence] = []
+        self.epoch = 0  # Counts the times that every answer was dropped.
+        self.worker = Worker()
+        self.changed: Callable[[], object] = lambda: None
+        self._answers: dict[tuple[Any, ...], asyncio.Task[Any]] = {}
+        self._stamps: dict[str, Hashable] = {}
+        self._preset: Step | None = None
 
-    def change(self, settings: Settings) -> None:
-        """Adopt new settings. If only the target moved, earlier runs stay as measured points."""
-        if _untargeted(settings) != _untargeted(self.settings):
-            self.forget()
-        self.cancel(keep="curve")
-        self.settings = settings
+    def ask(self, question: Question) -> None:
+        """Turn to another question, and stop the work that only the last one needed."""
+        self.look_at_files(question)
+        self.question = question
+        curve = ("curve", question.but(**NO_TARGET))
+        self._drop(lambda key: key != curve)
+        self.changed()
 
-    def change_contest(self, contest: Contest) -> None:
-        self.cancel(keep="result")
-        for key in [key for key in self._tasks if key[0] in ("comparison", "first split")]:
-            del self._tasks[key]
-        self.contest = contest
+    def look_at_files(self, question: Question) -> None:
+        """Forget every answer if one of the question's tables has been edited."""
+        for path in filter(None, (question.settings.data, question.settings.test)):
+            now = stamp(path)
+            if self._stamps.get(path, now) != now:
+                self.forget()
+            self._stamps[path] = now
+
+    def unaimed(self) -> Question:
+        """Return the question without its target, unless the user chose that."""
+        question = self.question
+        was_preselected = self._preset and question.after(self._preset) == question
+        return question.but(**NO_TARGET) if was_preselected else question
+
+    def make_way(self) -> None:
+        """Stop the unfinished work, and let what failed be tried again."""
+        self._drop(lambda key: True)
+
+    def cancel(self) -> None:
+        """Stop the unfinished work now, even in the middle of a fit."""
+        self.make_way()
+        self.worker.interrupt(PROMPTLY)
+
+    def close(self) -> None:
+        self.changed = lambda: None
+        self.make_way()
+        self.worker.close()
 
     def forget(self) -> None:
         """Drop every answer, so that the next question reads the file and fits afresh."""
-        self.cancel()
-        self._tasks.clear()
+        self.make_way()
+        self._answers.clear()
+        self.epoch += 1
 
-    def cancel(self, keep: str | None = None) -> None:
-        """Stop the unfinished work, and let what failed be tried again."""
-        for key, task in list(self._tasks.items()):
-            if (not task.done() and key[0] != keep) or (task.done() and not _succeeded(task)):
-                task.cancel()
-                del self._tasks[key]
+    @property
+    def current(self) -> views.Evidence | None:
+        """The evidence for the current question, if it is there."""
+        return self._known("evidence", self.question)
 
-    def close(self) -> None:
-        self.cancel()
-        self.jobs.close()
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """What to try next, by the fullest answer so far."""
+        if (evidence := self.current) is None:
+            overview = self._known("overview", self.question.but(**NO_TARGET))
+            return overview.steps if overview else ()
+        audits = (self._known("audit", evidence.shown, proxies) for proxies in (True, False))
+        return next(filter(None, audits), evidence).steps
 
-    def known(self, name: str) -> Any:
-        """Return an answer that is already there, or None."""
-        task = self._tasks.get(self._key(name))
-        return task.result() if task and _succeeded(task) else None
+    def measured(self) -> list[views.Evidence]:
+        """Return the finished runs that differ from the current one in their target alone."""
+        here = self.question.but(**NO_TARGET)
+        runs = (self._known(*key) for key in self._answers if key[0] == "evidence")
+        return [run for run in runs if run and run.shown.question.but(**NO_TARGET) == here]
 
-    def measured(self) -> list[Result]:
-        """Return the finished runs, which differ from the current one in their target alone."""
-        tasks = (task for (name, _), task in self._tasks.items() if name == "result")
-        return [task.result() for task in tasks if _succeeded(task)]
+    def has_seen(self, task: str) -> bool:
+        """Whether the "spread" or the "comparison" of the current question is there."""
+        arguments = (self.contest,) if task == "comparison" else ()
+        return self._known(task, self.question, *arguments) is not None
 
-    async def result(self) -> Result:
-        work = self._study("experiment", "run", self.settings, audit=False)
-        return await self._once("result", "Running", work)
+    async def groups(self, question: Question) -> views.Groups:
+        return await self._once("Reading", "groups", question.but(**NO_TARGET))
 
-    async def audited(self) -> Result:
-        work = self._study("auditing", "add_audit", await self.result())
-        return await self._once("audit", "Auditing", work)
+    async def overview(self, question: Question) -> views.Overview:
+        return await self._once("Reading", "overview", question.but(**NO_TARGET))
 
-    async def with_proxies(self) -> Result:
-        work = self._study("auditing", "add_audit", await self.audited(), proxies=True)
-        return await self._once("proxies", "Finding proxies", work)
+    async def prepared(self) -> views.Overview:
+        """Read the table, and preselect a target if the question has none."""
+        await self.groups(self.question)  # Now, so that its dialog need not wait for a fit.
+        overview = await self.overview(self.question)
+        if self.question.target is None:
+            # Decisions are held to the usual rule, and not to whichever they would miss.
+            self._preset = PRESETS[0] if self.question.decisions else overview.preset
+            self.ask(self.question.after(self._preset))
+        return overview
+
+    async def evidence(self) -> views.Evidence:
+        title = "Checking" if self.question.decisions else "Running"
+        return await self._once(title, "evidence", self.question)
+
+    async def audit(self, *, proxies: bool = False) -> views.Audit:
+        title = "Finding proxies" if proxies else "Auditing"
+        return await self._once(title, "audit", (await self.evidence()).shown, proxies)
 
     async def curve(self) -> Curve:
-        work = self._study("curve", "tradeoff_curve", _untargeted(self.settings))
-        return await self._once("curve", "Estimating the trade-off", work)
+        return await self._once("Estimating", "curve", self.question.but(**NO_TARGET))
 
-    async def spread(self) -> Spread:
-        work = self._study("experiment", "spread", self.settings)
-        return await self._once("spread", "Repeating over seeds", work)
+    async def spread(self) -> Grid:
+        return await self._once("Repeating over seeds", "spread", self.question)
 
-    async def comparison(self) -> Comparison:
-        work = self._study("comparison", "compare", self.settings, **vars(self.contest))
-        return await self._once("comparison", "Comparing methods", work)
+    async def comparison(self, contest: views.Contest) -> views.Comparison:
+        return await self._once("Comparing", "comparison", self.question, contest)
 
-    async def first_split(self) -> Comparison:
-        """The comparison on one split, to look at while the rest are run."""
-        contest = replace(self.contest, seeds=1)
-        work = self._study("comparison", "compare", self.settings, **vars(contest))
-        return await self._once("first split", "Comparing methods", work)
+    async def rows(self, shown: views.Shown, query: views.RowQuery) -> views.RowPage:
+        self._drop(lambda key: key[0] not in _SHARED)
+        return await self.worker.ask("Listing rows", "flipped_rows", shown, query)
 
-    def _study(self, module: str, name: str, *args: Any, **options: Any) -> Callable[[Report], Any]:
-        def work(report: Report) -> Any:
-            function = getattr(import_module(f"fairrr_plugins.study.{module}"), name)
-            return function(*args, **options, cache=self.cache, callback=report)
+    def _known(self, *key: Any) -> Any:
+        task = self._answers.get(key)
+        return task.result() if task and _succeeded(task) else None
 
-        return work
+    def _drop(self, unwanted: Callable[[tuple[Any, ...]], bool]) -> None:
+        for key, task in list(self._answers.items()):
+            if unwanted(key) and not _succeeded(task):
+                self._answers.pop(key).cancel()
 
-    def _key(self, name: str) -> tuple[str, Settings]:
-        return name, _untargeted(self.settings) if name == "curve" else self.settings
-
-    async def _once(self, name: str, title: str, work: Callable[[Report], Any]) -> Any:
-        key = self._key(name)
-        if key not in self._tasks:
+    async def _once(self, title: str, *key: Any) -> Any:
+        if key not in self._answers:
             # What the user looks at now should not queue behind what they looked at before.
-            self.cancel(keep="result")
-            self._tasks[key] = asyncio.create_task(self.jobs.run(title, work))
-            self._tasks[key].add_done_callback(_succeeded)  # Marks a failure as seen.
-        task = self._tasks[key]
-        await asyncio.wait([task])  # Unlike `await task`, this lets it outlive the caller.
+            self._drop(lambda other: other[0] not in _SHARED)
+            self._answers[key] = asyncio.create_task(self.worker.ask(title, *key))
+            self._answers[key].add_done_callback(self._arrived)
+        task = self._answers[key]
+        if not task.done():
+            await asyncio.wait([task])  # Unlike `await task`, this lets it outlive the caller.
         if task.cancelled():
             raise Stopped
         return task.result()
 
-
-def _untargeted(settings: Settings) -> Settings:
-    return replace(settings, delta=None, min_ratio=None, t=None)
+    def _arrived(self, task: asyncio.Task[Any]) -> None:
+        if _succeeded(task):
+            if isinstance(new := task.result(), views.Evidence):
+                self.history = [*(run for run in self.history if run.shown != new.shown), new]
+            self.changed()
 
 
 def _succeeded(task: asyncio.Task[Any]) -> bool:

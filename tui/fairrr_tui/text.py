@@ -1,29 +1,29 @@
-"""Turning a study's wording into things to draw. Nothing here is read as markup."""
+"""Turning text into things to draw. Nothing here is read as markup."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 from textual.content import Content
 from textual.style import Style
 
-if TYPE_CHECKING:
-    from fairrr_plugins.report.wording import Grid
+from fairrr_plugins.report.formats import visible
+from fairrr_plugins.study.results import Verdict
 
-LONGEST_NAME = 22
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_RULED = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
+# Each tone has a sign of its own, for screens without colour.
+_TONES = {
+    "good": ("✔", "$text-success"),
+    "expected": ("≈", "$text-primary"),
+    "caution": ("!", "$text-warning"),
+    "bad": ("✘", "$text-error"),
+    "neutral": ("•", "$foreground"),
+}
 
 
 def printable(text: str) -> str:
-    """Replace the control characters, which a terminal would obey."""
-    return _CONTROLS.sub("\ufffd", text.replace("\t", " "))
+    """Without control characters, or the stray bytes that a file's name may hold."""
+    return visible(text.replace("\t", " ")).encode(errors="replace").decode()
 
 
 def one_line(text: str) -> str:
@@ -34,8 +34,21 @@ def plain(text: str, style: str = "") -> Content:
     return Content.styled(printable(text), style) if style else Content(printable(text))
 
 
+def short(text: str, width: int, *, pad: bool = False) -> Content:
+    """One line of at most `width` cells."""
+    return Content(one_line(text)).truncate(width, ellipsis=True, pad=pad)
+
+
+def cell(text: str, width: int | None = None, style: str = "") -> Text:
+    """One line for a table or a menu, whose type-ahead finds only Rich's text."""
+    line = Text(one_line(text), style, no_wrap=True, overflow="ellipsis", end="")
+    if width:
+        line.truncate(width)
+    return line
+
+
 def lines(parts: Iterable[Content]) -> Content:
-    return Content("\n").join(parts)
+    return Content("\n").join(part for part in parts if part)
 
 
 def warnings(messages: Iterable[str]) -> Content:
@@ -46,54 +59,28 @@ def error(message: str) -> Content:
     return plain(f"✘ {message}", "$text-error")
 
 
-def title(name: str, rest: Content | None = None) -> Content:
-    """The top line of a screen: the app, the table's name, and whatever follows."""
-    shown = Content(one_line(name)).truncate(LONGEST_NAME, ellipsis=True).stylize("bold")
-    return Content.assemble(("FairRR  ", "bold $text-accent"), shown, "  ", rest or "")
+def badge(verdict: Verdict) -> Content:
+    """The verdict in a few words. Its colour and its sign follow the verdict's tone alone."""
+    sign, colour = _TONES[verdict.tone]
+    return plain(f" {sign} {verdict.headline} ", f"bold reverse {colour}")
+
+
+def sign(verdict: Verdict) -> str:
+    return _TONES[verdict.tone][0]
 
 
 def clickable(content: Content, action: str) -> Content:
     return content.stylize(Style.from_meta({"@click": action}))
 
 
-def keys(*hints: tuple[str, str]) -> Content:
-    """Name some keys and what they do."""
-    parts = (Content.assemble((key, "bold $text-accent"), " ", does) for key, does in hints)
-    return Content("   ").join(parts)
+def keys(*hints: tuple[str, str, str]) -> Content:
+    """Name some keys, what they do, and the action that a click runs."""
+    return Content("   ").join(
+        Content.assemble((key, "bold $text-accent"), " ", clickable(Content(does), action))
+        for key, does, action in hints
+    )
 
 
-def table(grid: Grid) -> RenderableType:
-    """Draw a grid under its title, with its note below."""
-    drawn = Table(box=_RULED, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    drawn.border_style = "dim"
-    for index, column in enumerate(grid.columns):
-        is_text = index < grid.text_columns
-        drawn.add_column(_cell(column), justify="left" if is_text else "right", overflow="fold")
-    for row in grid.rows:
-        drawn.add_row(*(_cell(cell, index >= grid.text_columns) for index, cell in enumerate(row)))
-    return Group(heading(grid.title), drawn, *([note(grid.note)] if grid.note else []))
-
-
-def definitions(title: str, pairs: Iterable[tuple[str, str]]) -> RenderableType:
-    """Draw terms beside their meanings."""
-    drawn = Table.grid(padding=(0, 2))
-    drawn.add_column(style="bold", no_wrap=True)
-    drawn.add_column(overflow="fold")
-    for term, meaning in pairs:
-        drawn.add_row(_cell(term), _cell(meaning))
-    return Group(heading(title), drawn)
-
-
-def heading(title: str) -> Text:
-    return Text(printable(title), "bold cyan")
-
-
-def note(text: str) -> Text:
-    return Text(printable(text), "dim")
-
-
-def _cell(text: str, is_figure: bool = False) -> Text:
-    cell = Text(printable(text))
-    if is_figure:
-        cell.highlight_regex(r"\(.*\)|± .*", "dim")
-    return cell
+def words(name: str) -> str:
+    """An option's value as a menu shows it."""
+    return name.replace("_", " ")

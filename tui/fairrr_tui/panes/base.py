@@ -2,53 +2,92 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import ClassVar
 
-from textual.containers import Vertical, VerticalScroll
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
-from fairrr_plugins.report.wording import Grid
+from fairrr_plugins.report import wording
 from fairrr_tui import text
-from fairrr_tui.jobs import JobFailed
+from fairrr_tui.question import Question
 from fairrr_tui.session import Session, Stopped
+from fairrr_tui.worker.serving import TaskFailed
 
-FLAGS = "In the app, each --option is a field among the settings or the columns."
-WAYS_ON = (("s", "settings"), ("c", "columns"), ("o", "other data"), ("r", "run again"))
+WAYS_ON = (
+    ("r", "run again", "screen.run_again"),
+    ("g", "groups", "screen.groups"),
+    ("c", "columns", "screen.columns"),
+    ("s", "settings", "screen.settings"),
+    ("o", "other data", "app.home"),
+)
 
 
 class Pane(VerticalScroll):
-    """A tab. It asks the session for what it shows, and only while it is the one in view."""
+    """A tab. It asks the session for what it shows, and only while it is the one in view.
+
+    What it shows for an earlier question stays, dimmed and marked as old, until it is replaced.
+    """
 
     TITLE: ClassVar[str]
-    HINT: ClassVar[str] = "e exports the table and a report · p shows the code"
+    HINT: ClassVar[str] = ""
     WAITING: ClassVar[str] = "Fitting the learner with and without FairRR…"
+    NEEDS_FIT: ClassVar[bool] = False  # It has nothing to say of the user's own decisions.
 
     class Wanted(Message):
         """The pane has more to load."""
 
+    @dataclass
+    class Chosen(Message):
+        """The user wants to see the result of another question."""
+
+        question: Question
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self._body = VerticalGroup(classes="body")
+        self._notice = Static(classes="notice")
+        self._mark = Static(classes="mark")
+        self._drawn_for: Question | None = None
         self._complete = False
-        self._empty = True
-        self._notice: Widget | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._notice, self._mark, self._body)
 
     @property
     def entry(self) -> Widget:
         """The widget that takes the keys when the tab is opened."""
         return self
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether what is drawn answers the current question."""
+        return self._drawn_for is not None and not self.has_class("-old")
+
     async def fill(self) -> None:
         """Ask the session, and draw each answer as it comes."""
         raise NotImplementedError
 
-    def reset(self) -> None:
-        """Take down what belongs to the earlier settings."""
+    def outdate(self) -> None:
+        """Mark what is drawn as old, or take it down if it is of another table."""
         self._complete = False
-        self._clear()
+        self._say("")
+        old = self._drawn_for
+        if old is None or old.settings.data != self.session.question.settings.data:
+            self._replace()
+            self._drawn_for = None
+            self.remove_class("-old")
+        else:
+            self._mark.update(
+                f"OLD: this is for the earlier settings ({wording.target(old.settings)})"
+            )
+            self.add_class("-old")
+            self.scroll_home(animate=False)
 
     def reload(self) -> None:
         """Have `fill` called again, without taking down what is shown."""
@@ -59,56 +98,40 @@ class Pane(VerticalScroll):
         """Fill the pane unless it is full, or say why that could not be done."""
         if self._complete:
             return
-        if not self._empty:
-            self._announce(None)
-        elif self._notice is None or not self._notice.has_class("waiting"):
-            self._announce(Static(self.WAITING, classes="waiting"))
+        self._say(self.WAITING if self._drawn_for is None else "")
         try:
             await self.fill()
         except Stopped:
             self._explain("Cancelled", "Your settings are kept.", "-stopped")
-        except JobFailed as error:
+        except TaskFailed as error:
             self._explain("That did not work", str(error), "-failed")
         else:
             self._complete = True
 
-    async def show(self, *widgets: Widget) -> None:
-        """Replace the content."""
-        self._clear()
-        self._empty = False
-        await self.mount_all(widgets)
+    def show(self, *widgets: Widget) -> None:
+        """Replace the content with an answer to the current question."""
+        had_keys = self.has_focus_within
+        self._replace(*widgets)
+        self._drawn_for = self.session.question
+        self.remove_class("-old")
+        self._say("")
+        if had_keys:
+            self.screen.set_focus(self.entry, scroll_visible=False)
 
-    def _clear(self) -> None:
-        take_down(*self.children)
-        self._empty, self._notice = True, None
+    def _replace(self, *widgets: Widget) -> None:
+        if self.has_focus_within:
+            self.screen.set_focus(self, scroll_visible=False)
+        for old in self._body.children:
+            old.display = False  # Its removal takes a moment.
+        self._body.remove_children()
+        self._body.mount_all(widgets)
 
-    def _announce(self, notice: Widget | None) -> None:
-        if self._notice is not None:
-            take_down(self._notice)
-        if notice is not None:
-            self.mount(notice, before=0 if self.children else None)
-            self.scroll_home()
-        self._notice = notice
+    def _say(self, content: str | Content, title: str = "", kind: str = "") -> None:
+        self._notice.display = bool(content)
+        self._notice.set_classes(f"notice {kind}")
+        self._notice.border_title = title
+        self._notice.update(content)
 
     def _explain(self, title: str, message: str, kind: str) -> None:
-        ways = [*[Content.styled(FLAGS, "dim")] * ("--" in message), text.keys(*WAYS_ON)]
-        content = text.lines([text.plain(message), Content(), *ways])
-        problem = Static(content, classes=f"problem {kind}")
-        problem.border_title = title
-        self._announce(problem)
-
-
-def take_down(*widgets: Widget) -> None:
-    """Hide widgets at once. Until their removal follows, a query can still find them."""
-    for widget in widgets:
-        widget.display = False
-        widget.remove()
-
-
-def table(grid: Grid) -> Static:
-    return Static(text.table(grid), classes="block")
-
-
-def side_by_side(left: list[Widget], right: list[Widget]) -> Widget:
-    """Two columns on a wide screen, and one above the other on a narrow one."""
-    return Vertical(Vertical(*left), Vertical(*right), classes="columns")
+        self._say(text.plain(f"{message}\n") + text.keys(*WAYS_ON), title, kind)
+        self.scroll_home(animate=False)

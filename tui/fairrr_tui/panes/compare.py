@@ -2,53 +2,74 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
 
+from rich.text import Text
+from textual import on
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import DataTable, Static
 
 from fairrr_tui import text
-from fairrr_tui.panes.base import Pane, side_by_side, table
-from fairrr_tui.session import Contest
-from fairrr_tui.widgets.bars import Bar, Bars
-
-if TYPE_CHECKING:
-    from fairrr_plugins.study.comparison_results import Comparison
+from fairrr_tui.panes.base import Pane
+from fairrr_tui.views import Comparison, Contest
 
 
 class ComparePane(Pane):
     TITLE = "Compare"
+    HINT = "Enter adopts one of FairRR's strategies · m picks the methods"
     WAITING = "Training the learner with each method, on the same splits. m picks the methods."
+    NEEDS_FIT = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("m", "methods", "Methods", tooltip="Choose the methods to compare"),
+        Binding("m", "methods", "Methods", show=False, tooltip="Choose the methods to compare"),
     ]
 
-    async def fill(self) -> None:
-        if self.session.contest.seeds > 1:
-            await self._draw(await self.session.first_split())
-        await self._draw(await self.session.comparison())
+    _table: DataTable[Text] | None = None
+    _changes: tuple[Mapping[str, Any], ...] = ()
 
-    async def _draw(self, comparison: Comparison) -> None:
-        warnings = Static(text.warnings(comparison.warnings), classes="block")
-        await self.show(side_by_side([table(comparison.grid())], _gaps(comparison)), warnings)
+    @property
+    def entry(self) -> Widget:
+        return self._table if self._table and self.is_fresh else self
+
+    async def fill(self) -> None:
+        await self.session.prepared()
+        contest = self.session.contest
+        if contest.seeds > 1:  # Something to look at while the other splits are run.
+            self._draw(await self.session.comparison(replace(contest, seeds=1)))
+        self._draw(await self.session.comparison(contest))
 
     def action_methods(self) -> None:
-        from fairrr_tui.screens.methods import MethodsDialog
+        from fairrr_tui.dialogs.methods import MethodsDialog
 
         self.app.push_screen(MethodsDialog(self.session.contest), self._chosen)
 
     def _chosen(self, contest: Contest | None) -> None:
         if contest is not None:
-            self.session.change_contest(contest)
-            self.reset()
+            self.session.contest = contest
+            self.outdate()
             self.reload()
 
+    def _draw(self, comparison: Comparison) -> None:
+        grid, row = comparison.grid, self._table.cursor_row if self._table else 0
+        self._changes = comparison.changes
+        table = self._table = DataTable[Text](cursor_type="row", classes="section", fixed_columns=1)
+        table.border_title = text.plain(grid.title)
+        table.add_columns(*map(text.cell, grid.columns))
+        table.add_rows(map(text.cell, cells) for cells in grid.rows)
+        table.call_later(table.move_cursor, row=row)
+        pick = text.clickable(text.plain("Pick other methods…"), "screen.methods")
+        self.show(
+            Static(text.plain(comparison.recommendation), classes="asked"),
+            table,
+            Static(text.plain(f"{grid.note} ") + pick, classes="note"),
+            Static(text.warnings(comparison.warnings), classes="paragraph"),
+        )
 
-def _gaps(comparison: Comparison) -> list[Widget]:
-    bars = [
-        Bar(row.title, gap.mean, f"{gap.mean:.3f}", faint=row.method == "none")
-        for row in comparison.rows
-        if (gap := row.disparity)
-    ]
-    return [Bars("Gap", bars)] if bars else []
+    @on(DataTable.RowSelected)
+    def _adopt(self, event: DataTable.RowSelected) -> None:
+        if changes := self._changes[event.cursor_row]:
+            self.post_message(self.Chosen(self.session.question.but(**changes)))
+        else:
+            self.notify("That method is for comparison. Only FairRR's strategies can be adopted.")

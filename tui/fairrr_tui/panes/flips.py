@@ -6,35 +6,31 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
-from fairrr_plugins.report import wording
-from fairrr_tui.panes.base import Pane, table
+from fairrr_tui import text
+from fairrr_tui.panes.base import Pane
+from fairrr_tui.widgets.grids import GridView
 from fairrr_tui.widgets.rows import Rows
 
 
 class FlipsPane(Pane):
     TITLE = "Flips"
-    HINT = "Arrows browse the rows · Tab moves to the rates · e exports the table"
+    HINT = "Enter, or a click on a heading, sorts by that column · / filters"
+    NEEDS_FIT = True
 
     _rows: Rows | None = None
 
     @property
     def entry(self) -> Widget:
-        return self._rows or self
-
-    def reset(self) -> None:
-        super().reset()
-        self._rows = None
+        return self._rows.table if self._rows and self.is_fresh else self
 
     async def fill(self) -> None:
-        result = await self.session.result()
-        rates = table(wording.flips_grid(result))
-        if not result.flipped:
-            await self.show(rates, Static("No label was flipped, so there are no rows to browse."))
-            return
-        await self.show(VerticalScroll(rates, classes="flip-rates"))
-        await self.wait_for_refresh()  # The rows take several times as long to draw.
-        rows = self._rows = Rows(result.flipped_rows)
-        rows.border_title = f"The {len(result.flipped):,} flipped training rows"
-        await self.mount(rows)
-        if self.display:
-            self.screen.set_focus(rows)
+        await self.session.prepared()
+        evidence = await self.session.evidence()
+        assert evidence.flips is not None
+        rates = GridView(evidence.flips)
+        if evidence.flip_count:
+            self._rows = Rows(self.session, evidence.shown)
+            self.show(VerticalScroll(rates, classes="rates"), self._rows)
+        else:
+            self._rows = None
+            self.show(Static(text.plain(evidence.flips_line), classes="asked"), rates)

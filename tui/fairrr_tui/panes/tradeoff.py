@@ -1,8 +1,9 @@
-"""What each δ costs, with δ on the arrow keys."""
+"""What each δ costs, with δ on the arrow keys and under the mouse."""
 
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
@@ -10,24 +11,29 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Label, Static
 
-from fairrr_plugins.report.wording import number
-from fairrr_plugins.study.results import Curve, Result
+from fairrr_plugins.report.formats import percent, points
+from fairrr_plugins.study.results import Curve
 from fairrr_tui import text
 from fairrr_tui.panes.base import Pane
-from fairrr_tui.widgets.summary import badge
+from fairrr_tui.question import NO_TARGET
+from fairrr_tui.views import Point
 
 if TYPE_CHECKING:
     from fairrr_tui.widgets.plot import CurvePlot
 
 PAUSE = 0.3  # Seconds without a key before a δ is worth a real run.
-TITLES = ("Accuracy against δ", "% of labels flipped against δ")
-NOTE = "Estimates are from one fit, on training rows. Measured: on held-out rows."
+AXES: dict[str, Callable[[Point], float]] = {
+    "Accuracy in %, against δ in points": lambda point: point.accuracy,
+    "% of labels flipped, against δ": lambda point: point.flip_share,
+}
+NOTE = "Start and estimate: one fit, on training rows. Measured: on held-out rows."
 
 
 class TradeoffPane(Pane):
     TITLE = "Trade-off"
-    HINT = "← → move δ, and five times as far with Shift. The other tabs follow it."
+    HINT = "A click or ← → picks δ (Shift: five steps). The other tabs follow it."
     WAITING = "Estimating the whole curve from one fit…"
+    NEEDS_FIT = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,minus", "screen.move_delta(-1)", "Smaller δ", show=False),
         Binding("right,plus,equals_sign", "screen.move_delta(1)", "Larger δ", show=False),
@@ -35,85 +41,80 @@ class TradeoffPane(Pane):
         Binding("shift+right", "screen.move_delta(5)", show=False),
     ]
 
+    _curve: Curve | None = None
     _plots: tuple[CurvePlot, ...] = ()
 
-    def reset(self) -> None:
-        if self._plots and self.session.known("curve"):
-            self._complete = False
-            self._draw()
+    def outdate(self) -> None:
+        old, new = self._drawn_for, self.session.question
+        if self.is_fresh and old and old != new and old.but(**NO_TARGET) == new.but(**NO_TARGET):
+            self._complete, self._drawn_for = False, new  # The curve is that of every target.
         else:
-            self._plots = ()
-            super().reset()
+            super().outdate()
+        if self._drawn_for:
+            self._draw()
 
     async def fill(self) -> None:
+        await self.session.prepared()
         curve = await self.session.curve()
-        if not self._plots:
-            await self._build(curve)
+        if curve is not self._curve or not self.is_fresh:
+            self._build(curve)
         self._draw()
-        if self.session.known("result") is None:
+        if self.session.current is None:
             await asyncio.sleep(PAUSE)
-            await self.session.result()
+            await self.session.evidence()
             self._draw()
 
-    async def _build(self, curve: Curve) -> None:
+    def _build(self, curve: Curve) -> None:
         from fairrr_tui.widgets.plot import CurvePlot
 
-        plots = CurvePlot(), CurvePlot()
-        self._reading = Static(classes="reading")
-        titled = [Vertical(plot, Label(title)) for title, plot in zip(TITLES, plots, strict=True)]
-        titled[1].display = any(point.flip_share for point in curve.estimated)
-        await self.show(
+        self._curve, self._reading = curve, Static(classes="reading")
+        titles = list(AXES)[: 1 + any(point.flip_share for point in curve.estimated)]
+        self._plots = tuple(CurvePlot() for _ in titles)
+        titled = (Vertical(plot, Label(t)) for t, plot in zip(titles, self._plots, strict=True))
+        self.show(
             self._reading,
             Horizontal(*titled, classes="plots"),
-            Static(NOTE, classes="note"),
-            *([Static(text.warnings(curve.warnings))] if curve.warnings else []),
+            Static(text.lines([Content(NOTE), text.warnings(curve.warnings)]), classes="note"),
         )
-        self._plots = plots
 
     def _draw(self) -> None:
-        curve: Curve = self.session.known("curve")
-        delta = self.session.settings.target_delta
+        assert self._curve is not None
+        curve, delta = self._curve, self.session.question.settings.delta
+        if not self.is_fresh:
+            self._reading.update(_reading(curve, None, Content("…")), layout=False)
+            return
         cursor = [] if delta is None else [curve.at(delta)]
-        runs = [(run.settings.target_delta, run) for run in self.session.measured()]
-        accuracy, flips = self._plots
-        accuracy.draw(
-            [(point.delta, point.accuracy) for point in curve.estimated],
-            [(point.delta, point.accuracy) for point in cursor],
-            [(at, run.after.accuracy.value) for at, run in runs if at is not None],
-        )
-        flips.draw(
-            [(point.delta, 100 * point.flip_share) for point in curve.estimated],
-            [(point.delta, 100 * point.flip_share) for point in cursor],
-            [(at, 100 * run.flip_share) for at, run in runs if at is not None],
-        )
-        reading = _reading(curve, delta, self.session.known("result"))
-        self._reading.update(reading, layout=False)
+        measured = [run.point for run in self.session.measured() if run.point]
+        for plot, axis in zip(self._plots, AXES.values(), strict=False):
+            series = (curve.estimated, cursor, measured)
+            plot.draw(*([(100 * p.delta, 100 * axis(p)) for p in each] for each in series))
+        found, run = Content("…"), self.session.current
+        if run and run.point:
+            found = _figures(run.point) + "\n" + " " * 12 + text.badge(run.verdict)
+        self._reading.update(_reading(curve, delta, found), layout=False)
 
 
-def _reading(curve: Curve, delta: float | None, result: Result | None) -> Content:
-    shown = "unset" if delta is None else f"{delta:.3f}"
+def _reading(curve: Curve, delta: float | None, measured: Content) -> Content:
     dial = Content.assemble(
         text.clickable(Content(" ◀ "), "screen.move_delta(-1)"),
-        (f" δ = {shown} ", "bold"),
+        (f" δ = {points(delta)} " if delta is not None else " pick a δ ", "bold"),
         text.clickable(Content(" ▶ "), "screen.move_delta(1)"),
     )
-    estimate = Content("the target is not a gap; an arrow key makes it one")
-    if delta is not None:
-        point = curve.at(delta)
-        estimate = _figures(number(point.disparity), point.accuracy, point.flip_share)
-    measured = Content("…")
-    if result is not None:
-        gap = number(result.after.disparity, False)
-        measured = _figures(gap, result.after.accuracy.value, result.flip_share)
-        measured += Content("  ") + badge(result.verdict.status)
+    estimate = Content("…") if delta is None else _figures(curve.at(delta))
     return text.lines(
         [
             dial,
-            Content.styled("◆ Estimate  ", "$text-warning") + estimate,
-            Content.styled("● Measured  ", "$text-success") + measured,
+            Content("■ Start     ") + _figures(curve.estimated[-1]),
+            Content.styled("◆ Estimate  ", "$text-accent") + estimate,
+            Content.styled("● Measured  ", "$text-primary") + measured,
         ]
     )
 
 
-def _figures(gap: str, accuracy: float, flip_share: float) -> Content:
-    return Content(f"gap {gap}   accuracy {number(accuracy)}   flipped {flip_share:5.1%}")
+def _figures(point: Point) -> Content:
+    gap, accuracy, flips = (
+        points(point.disparity),
+        percent(point.accuracy),
+        percent(point.flip_share),
+    )
+    return Content(f"gap {gap:>11}   accuracy {accuracy}   flipped {flips:>5}")

@@ -1,17 +1,14 @@
-"""What full screens, and dialogs, have in common."""
+"""What the full screens have in common."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
-from textual import on
-from textual.app import SystemCommand
-from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, VerticalScroll
-from textual.screen import ModalScreen, Screen
-from textual.widgets import Button
+from textual.app import ComposeResult, SystemCommand
+from textual.screen import Screen
+from textual.widgets import Footer, Static
 
 if TYPE_CHECKING:
     from fairrr_tui.app import FairRRApp
@@ -22,50 +19,27 @@ T = TypeVar("T")
 class Page(Screen[T]):
     """A full screen. Those of its keys that have a tooltip are also in the command palette."""
 
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (136, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (80, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-too-short"), (24, "-short"), (32, "-tall")]  # noqa: RUF012
 
     @property
     def fairrr(self) -> FairRRApp:
         return cast("FairRRApp", self.app)
+
+    def frame(self) -> ComposeResult:
+        """Yield what every page has around its content."""
+        yield Static("This window is under 80×24: some things will not fit.", id="too-small")
+        yield Footer(compact=True)
 
     def commands(self) -> Iterable[SystemCommand]:
-        """Yield the commands that apply now."""
-        for node, binding, enabled, _ in self.active_bindings.values():
-            if enabled and binding.tooltip and node is not self.app:
-                yield SystemCommand(
-                    binding.description,
-                    f"{binding.tooltip} ({self.app.get_key_display(binding)})",
-                    partial(self.app.run_action, binding.action, node),
-                )
-
-
-class Popup(ModalScreen[T | None]):
-    """A box over the screen, which Escape closes with no answer."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss(None)", "Close"),
-        Binding("down", "app.focus_next", show=False),
-        Binding("up", "app.focus_previous", show=False),
-    ]
-
-    @property
-    def fairrr(self) -> FairRRApp:
-        return cast("FairRRApp", self.app)
-
-    def box(self, title: str, hint: str = "") -> VerticalScroll:
-        box = VerticalScroll(classes="dialog", can_focus=False)
-        box.border_title, box.border_subtitle = title, hint
-        return box
-
-    @on(Button.Pressed, "#close")
-    def _close(self) -> None:
-        self.dismiss(None)
-
-
-def buttons(accept: str, close: str = "Cancel") -> HorizontalGroup:
-    return HorizontalGroup(
-        Button(accept, "primary", id="accept", compact=True),
-        Button(close, id="close", compact=True),
-        classes="buttons",
-    )
+        """Yield the commands that apply now, wherever the focus is."""
+        nodes = self.focused.ancestors_with_self if self.focused else [self]
+        for node in (each for each in nodes if each is not self.app):
+            for binding in getattr(node, "BINDINGS", ()):
+                action = getattr(binding, "action", "").partition("(")[0]
+                if getattr(binding, "tooltip", "") and node.check_action(action, ()):
+                    yield SystemCommand(
+                        binding.description,
+                        f"{binding.tooltip} ({binding.key.split(',')[0]})",
+                        partial(self.app.run_action, binding.action, node),
+                    )

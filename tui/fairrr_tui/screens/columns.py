@@ -1,155 +1,198 @@
-"""A look at the table, and the choice of its outcome and groups."""
+"""The choice of a table's outcome and groups, and what the file itself says of them."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from textual import events, on, work
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical, VerticalScroll
+from textual.containers import Container, HorizontalGroup, VerticalScroll
 from textual.content import Content
-from textual.widgets import Button, Input, OptionList, Static
+from textual.widget import Widget
+from textual.widgets import Button, Static
 
 from fairrr_plugins.data.names import counted
-from fairrr_plugins.study.settings import Settings
-from fairrr_tui import text
-from fairrr_tui.jobs import JobFailed
-from fairrr_tui.panes.base import take_down
+from fairrr_plugins.study.steps import Step
+from fairrr_tui import roles, text
+from fairrr_tui.dialogs.choosing import StepsDialog
+from fairrr_tui.dialogs.roles import ask_role
+from fairrr_tui.keyboard import FILLING
+from fairrr_tui.question import Question
 from fairrr_tui.screens.base import Page
-from fairrr_tui.widgets.controls import Checklist
-from fairrr_tui.widgets.lines import KeyBar
-from fairrr_tui.widgets.roles import Roles
-from fairrr_tui.widgets.rows import MOST_COLUMNS, Rows
-from fairrr_tui.widgets.status import StatusLine
+from fairrr_tui.session import Stopped
+from fairrr_tui.views import Column, Outline
+from fairrr_tui.widgets.columns import ColumnTable
+from fairrr_tui.widgets.grids import GridView
+from fairrr_tui.widgets.status import NextSteps, StatusLine
+from fairrr_tui.worker.serving import TaskFailed
 
-if TYPE_CHECKING:
-    from fairrr_tui.outline import Outline
+PROMPTS = {
+    roles.OUTCOME: "Step 1 of 3  Which column holds the outcome, or the past decision?",
+    roles.GROUP: "Step 2 of 3  Which column holds the groups, such as sex, race or age?",
+    None: "Step 3 of 3  Leave out IDs and leaks. Then fit a fairer model, or check.",
+}
+WAYS_ON = (
+    ("^l", "say how the file is laid out", "screen.layout"),
+    ("^o", "open another", "app.home"),
+)
 
-WAYS_ON = (("f", "say how the file is laid out"), ("o", "open another"))
 
+class ColumnsScreen(Page[Question | None]):
+    """Answers with a question whose columns have their roles."""
 
-class ColumnsScreen(Page[Settings | None]):
-    """Answers with settings whose choice of columns is known to work."""
-
-    AUTO_FOCUS = ""
+    AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "run", "Run", tooltip="Use these columns", priority=True),
-        Binding("f", "layout", "File layout", tooltip="Set the separator, header row or sheet"),
-        Binding("o", "app.home", "Open", show=False, tooltip="Turn to another file or data set"),
-        Binding("escape", "dismiss(None)", "Back"),
+        Binding("ctrl+r,r", "run", "Fit", tooltip="Fit a learner with and without FairRR"),
+        Binding("ctrl+k", "check", "Check", priority=True, tooltip="Measure my own decisions"),
+        Binding("ctrl+g,g", "groups", "Groups", tooltip="Pick the reference and who is measured"),
+        Binding("ctrl+l,f", "layout", "File layout", tooltip="Set the separator, header or sheet"),
+        Binding("ctrl+n,n", "next_steps", "Next step", show=False, tooltip="Take the advice"),
+        Binding("ctrl+o,o", "app.home", "Open", show=False, tooltip="Turn to other data"),
+        Binding("escape", "cancel", "Back"),
     ]
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self._settings = settings
+    def __init__(self, question: Question) -> None:
+        super().__init__(classes=FILLING)
+        self._question = question
         self._outline: Outline | None = None
-        self._roles: Roles | None = None
+        self._steps: tuple[Step, ...] = ()
+        self._columns = ColumnTable()
 
     def compose(self) -> ComposeResult:
-        yield Static(text.title(Path(self._settings.data).name), classes="title")
-        yield Vertical(id="table")
-        yield VerticalScroll(Static(id="said"), id="echo")
-        yield StatusLine(self.fairrr.session.jobs)
-        yield KeyBar()
+        yield Static(_title(Path(self._question.settings.data).name), id="title")
+        yield Static(id="prompt")
+        with Container(id="work"):
+            yield self._columns
+            yield VerticalScroll(id="facts")
+        yield NextSteps("^n")
+        with HorizontalGroup(classes="buttons"):
+            yield StatusLine(self.fairrr.session.worker)
+            yield Button("Check my decisions", id="check", compact=True, action="screen.check")
+            yield Button(
+                "Fit a fairer model", "primary", id="run", compact=True, action="screen.run"
+            )
+        yield from self.frame()
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._read)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        ready = self._outline is not None and roles.wanted(self._question) is None
+        applies = {
+            "run": ready and bool(self._question.settings.choice.favorable),
+            "check": ready,
+            "groups": ready,
+            "next_steps": bool(self._steps),
+        }
+        return applies.get(action, True) or None
+
     def action_run(self) -> None:
-        self._check(then_run=True)
+        self.dismiss(roles.to_fit(self._question))
+
+    def action_check(self) -> None:
+        self.dismiss(roles.to_check(self._question))
+
+    def action_cancel(self) -> None:
+        self.workers.cancel_node(self)
+        self.fairrr.session.cancel()
+        self.dismiss(None)
+
+    def action_groups(self) -> None:
+        from fairrr_tui.dialogs.groups import GroupsDialog
+
+        self.app.push_screen(GroupsDialog(self._question), self._adopt)
 
     def action_layout(self) -> None:
-        from fairrr_tui.screens.settings import layout_dialog
+        from fairrr_tui.dialogs.settings import LayoutDialog
 
-        self.app.push_screen(layout_dialog(self._settings), self._read_again)
+        self.app.push_screen(LayoutDialog(self._question), self._read_again)
 
-    def _read_again(self, settings: Settings | None) -> None:
-        if settings is not None:
-            self._settings = settings
+    def action_next_steps(self) -> None:
+        self.app.push_screen(StepsDialog(self._question, self._steps), self._adopt)
+
+    @on(ColumnTable.Picked)
+    def _picked(self, event: ColumnTable.Picked) -> None:
+        ask_role(self.app, self._question, event.column, lambda new: self._adopt(new, event.column))
+
+    def _read_again(self, question: Question | None) -> None:
+        if question is not None:
+            self._question = question
+            self.add_class(FILLING)
             self._read()
 
     @work(exclusive=True)
     async def _read(self) -> None:
-        session, settings = self.fairrr.session, self._settings
-        self._outline = self._roles = None
-        take_down(*self.query_one("#table").children)
-        self._say(Content("Reading the table…"))
-        session.cancel()
+        session, self._outline = self.fairrr.session, None
+        self._prompt("Reading the table…")
+        session.make_way()
+        session.look_at_files(self._question)
         try:
-            outline = await session.jobs.run(
-                "Reading",
-                lambda _: import_module("fairrr_tui.outline").outline(settings, session.cache),
-            )
-        except JobFailed as error:
-            self._say(text.error(str(error)), Content(), text.keys(*WAYS_ON))
+            outline: Outline = await session.worker.ask("Reading", "outline", self._question)
+        except TaskFailed as error:
+            self._prompt("That file could not be read.")
+            self._say(Static(text.lines([text.error(str(error)), text.keys(*WAYS_ON)])))
+            self.set_focus(None)
         else:
-            await self._show(outline)
+            self._outline = outline
+            self.query_one("#title", Static).update(
+                _title(outline.name, counted(outline.rows, "row"))
+            )
+            settings = replace(self._question.settings, choice=outline.choice)
+            self._adopt(Question(settings, outline.decisions))
+        self._columns.display = self._outline is not None
+        self.remove_class(FILLING)
 
-    async def _show(self, outline: Outline) -> None:
-        frame = outline.table.frame
-        size = f"{len(frame):,} rows, {frame.shape[1]:,} columns"
-        if frame.shape[1] > MOST_COLUMNS:
-            size += f" ({MOST_COLUMNS} shown)"
-        self.query_one(".title", Static).update(text.title(outline.table.name, Content(size)))
-        rows, roles = Rows(frame.head), Roles(outline)
-        self._outline, self._roles = outline, roles
-        rows.cursor_type = "column"
-        await self.query_one("#table").mount(rows, roles)
-        roles.label.focus()
-
-    @on(OptionList.OptionHighlighted)
-    @on(events.DescendantFocus)
-    def _follow(self) -> None:
-        """Keep the preview on the column that the cursor is at."""
-        roles, entries = self._roles, self.focused
-        if roles and isinstance(entries, Checklist) and entries is not roles.favorable:
-            rows, place = self.query(Rows).last(), entries.highlighted or 0
-            rows.show_cursor = place < MOST_COLUMNS
-            rows.move_cursor(column=place)
-
-    @on(Roles.Changed)
-    def _changed(self) -> None:
-        self._check()
-
-    @on(Button.Pressed, "#run")
-    @on(Input.Submitted)
-    def _submitted(self) -> None:
-        self.action_run()
-
-    def _check(self, then_run: bool = False) -> None:
-        if self._outline and self._roles:
-            self._echo(self._outline, self._roles, then_run)
-
-    @work(exclusive=True)
-    async def _echo(self, outline: Outline, roles: Roles, then_run: bool) -> None:
-        from fairrr_tui.outline import echo
-
-        try:
-            choice = roles.choice()
-            self._settings = replace(self._settings, choice=choice)
-            if step := roles.next_step():
-                self._say(text.plain(step, "bold"), text.warnings(outline.table.notes))
-                return
-            self._say()
-            jobs = self.fairrr.session.jobs
-            said = await jobs.run("Checking", lambda _: echo(outline.table, choice))
-        except (ValueError, JobFailed) as error:
-            self._say(text.error(str(error)))
+    def _adopt(self, question: Question | None, at: Column | None = None) -> None:
+        if question is None or self._outline is None:
             return
-        roles.offer_groups(said.groups)
-        title = "Ready: r runs"
-        if said.notes:
-            title += f" · {counted(len(said.notes), 'note')}"
-        # With many groups the description fills a small screen, and would hide a leak.
-        notes = [text.warnings(said.notes)] if said.notes else []
-        self._say(*notes, text.plain(said.description), title=title)
-        if then_run and self.is_active:
-            self.dismiss(self._settings)
+        self._question = question
+        self._columns.display = True
+        self._columns.show(self._outline, question, at)
+        self.set_focus(self._columns.search)
+        self._prompt(PROMPTS[roles.wanted(question)])
+        self._describe(self._outline)
 
-    def _say(self, *parts: Content, title: str = "") -> None:
-        self.query_one("#echo").border_title = title
-        self.query_one("#said", Static).update(text.lines(parts).rstrip())
+    @work(exclusive=True, group="facts")
+    async def _describe(self, outline: Outline) -> None:
+        if roles.wanted(self._question):
+            hint = Content("Enter, or a click, gives a column its role.")
+            self._say(Static(text.lines([hint, text.warnings(outline.notes)]), classes="note"))
+            return
+        self._say()
+        try:
+            overview = await self.fairrr.session.overview(self._question)
+        except TaskFailed as error:
+            self._say(Static(text.error(str(error))))
+        except Stopped:
+            pass
+        else:
+            self._steps = overview.steps
+            self._offer()
+            # The notes come first: many groups would push a leak out of view.
+            notes = [Static(text.warnings(overview.notes))] if overview.notes else []
+            self._say(*notes, *map(GridView, overview.charts))
+
+    def _prompt(self, prompt: str) -> None:
+        self._steps = ()
+        self.query_one("#prompt", Static).update(prompt)
+        self._offer()
+
+    def _offer(self) -> None:
+        self.query_one(NextSteps).show(self._steps)
+        for button in self.query(Button):
+            button.disabled = not self.check_action(str(button.id), ())
+        self.refresh_bindings()
+
+    def _say(self, *widgets: Widget) -> None:
+        facts = self.query_one("#facts")
+        self.set_class(roles.wanted(self._question) is None or not self._outline, "-telling")
+        facts.remove_children()
+        facts.mount_all(widgets)
+
+
+def _title(name: str, rest: str = "") -> Content:
+    shown = text.short(name, 48).stylize("bold")
+    return Content.assemble(("FairRR  ", "bold $text-accent"), shown, "  ", rest)

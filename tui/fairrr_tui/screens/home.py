@@ -1,7 +1,8 @@
-"""The first screen: a file of the user's own, or a data set from the catalogue."""
+"""The first screen: a recent table, a file of the user's own, or a data set from the catalogue."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,17 +14,29 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
-from fairrr_plugins.data.catalogue.listing import CATALOGUE, Entry
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
+from fairrr_plugins.report import wording
+from fairrr_tui import text
+from fairrr_tui.memory import nearby
+from fairrr_tui.question import Question
 from fairrr_tui.screens.base import Page
-from fairrr_tui.widgets.lines import KeyBar
 
+LOGO = "┏━╸┏━┓╻┏━┓┏━┓┏━┓\n┣╸ ┣━┫┃┣┳┛┣┳┛┣┳┛\n╹  ╹ ╹╹╹┗╸╹┗╸╹┗╸"
 WELCOME = (
-    "[b $text-accent]FairRR[/] flips a few training labels, so that your classifier treats groups "
-    "alike to within a gap δ that you choose. Start from a table of past decisions, or try an "
-    "example."
+    "See how a table of past decisions treats each group. Then flip a few training labels, so "
+    "that your classifier keeps the groups within a gap δ that you choose."
 )
 OWN_FILE = "One row a person, with a column for the outcome and one for the group."
 NAME_WIDTH = max(map(len, CATALOGUE)) + 1
+
+
+class Entry(Option):
+    """A line of the list: what it opens (None for the file picker), and a sentence about it."""
+
+    def __init__(self, name: str, rest: str, about: str, opens: Question | str | None) -> None:
+        title = text.short(name, NAME_WIDTH, pad=True).stylize("bold")
+        super().__init__(Content.assemble(" ", title, text.one_line(rest)))
+        self.about, self.opens = about, opens
 
 
 class HomeScreen(Page[None]):
@@ -35,30 +48,28 @@ class HomeScreen(Page[None]):
     ]
 
     def compose(self) -> ComposeResult:
-        own = Content.assemble(
-            ("Open a file…".ljust(NAME_WIDTH), "bold"),
-            "  CSV, Excel, Parquet, Stata, ARFF, JSON Lines",
-        )
         with Vertical(id="home"):
-            yield Static(WELCOME, id="welcome")
-            yield OptionList(Option(own), None, *map(_option, CATALOGUE.values()))
+            with Vertical(id="banner"):
+                yield Static(LOGO, id="logo")
+                yield Static(WELCOME, id="welcome")
+            yield OptionList(*_entries(self.fairrr.memory.recent()))
             yield Static(id="about")
-        yield KeyBar()
+        yield from self.frame()
 
     @on(OptionList.OptionHighlighted)
     def _describe(self, event: OptionList.OptionHighlighted) -> None:
-        about = OWN_FILE
-        if event.option_id:
-            entry = CATALOGUE[event.option_id]
-            about = f"{entry.source}. {'Works offline' if entry.offline else '↓ Downloaded once'}."
-        self.query_one("#about", Static).update(Content(about))
+        if isinstance(event.option, Entry):
+            self.query_one("#about", Static).update(text.plain(event.option.about))
 
     @on(OptionList.OptionSelected)
     def _choose(self, event: OptionList.OptionSelected) -> None:
-        if event.option_id:
-            self.fairrr.open_data(event.option_id)
-        else:
-            self.action_pick_file()
+        match getattr(event.option, "opens", None):
+            case Question() as question:
+                self.fairrr.resume(question)
+            case str(name):
+                self.fairrr.open_data(name)
+            case _:
+                self.action_pick_file()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "back" or len(self.app.screen_stack) > 2
@@ -67,19 +78,31 @@ class HomeScreen(Page[None]):
         self.dismiss()
 
     def action_pick_file(self) -> None:
-        from fairrr_tui.screens.picker import TablePicker
+        from fairrr_tui.dialogs.picker import TablePicker
 
-        self.app.push_screen(TablePicker(self.fairrr.session.settings.data), self._picked)
+        self.app.push_screen(TablePicker(self.fairrr.session.question.settings.data), self._picked)
 
     def _picked(self, path: Path | None) -> None:
-        if path is None:
-            return
-        # A short path keeps the exported command usable on another machine.
-        if path.is_relative_to(Path.cwd()) and path.name not in CATALOGUE:
-            path = path.relative_to(Path.cwd())
-        self.fairrr.open_data(str(path))
+        if path is not None:
+            self.fairrr.open_data(nearby(str(path)))
 
 
-def _option(entry: Entry) -> Option:
-    name = (entry.name.ljust(NAME_WIDTH), "bold")
-    return Option(Content.assemble(name, "  " if entry.offline else "↓ ", entry.title), entry.name)
+def _entries(recent: list[Question]) -> Iterator[Option]:
+    yield Entry(
+        "Open a file…", "  CSV, Excel, Parquet, JSON, Stata, SPSS, SAS, ARFF", OWN_FILE, None
+    )
+    if recent:
+        yield _heading("Recent")
+    for question in recent:
+        settings = question.settings
+        asked = f"check of {question.decisions.prediction}" if question.decisions else ""
+        rest = f"  {asked or wording.target(settings)}, by {', '.join(question.group_columns)}"
+        yield Entry(Path(settings.data).name, rest, question.resume_command(), question)
+    yield _heading("Examples")
+    for entry in CATALOGUE.values():
+        about = f"{entry.source}. {'Works offline' if entry.offline else '↓ Downloaded once'}."
+        yield Entry(entry.name, ("  " if entry.offline else "↓ ") + entry.title, about, entry.name)
+
+
+def _heading(title: str) -> Option:
+    return Option(Content.styled(f"\n {title}", "$text-accent"), disabled=True)

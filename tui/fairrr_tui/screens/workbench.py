@@ -1,97 +1,170 @@
-"""The main screen: the settings in a line, and a tab for each kind of evidence."""
+"""The main screen: the settings that matter most, and a tab for each kind of evidence."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
-from textual.content import Content
-from textual.widgets import Static
+from textual.containers import Container, Vertical
+from textual.screen import Screen
+from textual.widgets import TabbedContent, TabPane
 
-from fairrr_plugins.report import wording
-from fairrr_plugins.study.results import Result
-from fairrr_plugins.study.settings import METRICS, MODELS, STRATEGIES, Settings
+from fairrr_plugins.options import OPTIONS
+from fairrr_plugins.study.steps import PRESETS
+from fairrr_tui import text
 from fairrr_tui.panes.audit import AuditPane
 from fairrr_tui.panes.base import Pane
 from fairrr_tui.panes.compare import ComparePane
 from fairrr_tui.panes.flips import FlipsPane
+from fairrr_tui.panes.history import HistoryPane
 from fairrr_tui.panes.result import ResultPane
 from fairrr_tui.panes.tradeoff import TradeoffPane
+from fairrr_tui.question import Question
 from fairrr_tui.screens.base import Page
-from fairrr_tui.text import one_line, title
-from fairrr_tui.widgets.lines import KeyBar, TabBar
-from fairrr_tui.widgets.status import StatusLine
+from fairrr_tui.views import Evidence
+from fairrr_tui.widgets.controls import MENUS, Controls
+from fairrr_tui.widgets.fields import Menu
+from fairrr_tui.widgets.status import NextSteps, StatusLine
 
-PANES = (ResultPane, TradeoffPane, FlipsPane, AuditPane, ComparePane)
+PANES = {
+    pane.TITLE.lower(): pane
+    for pane in (ResultPane, TradeoffPane, FlipsPane, AuditPane, ComparePane, HistoryPane)
+}
 DELTA_STEP = 0.005
+NOT_YET = "There is no result for these settings yet."
 
 
 class Workbench(Page[None]):
-    """Runs the session's settings, and runs again whenever they change."""
+    """Answers the session's question, and answers again whenever it changes."""
 
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("s", "settings", "Settings", tooltip="Change the metric, δ, learner and the rest"),
-        Binding("c", "columns", "Columns", tooltip="Choose the outcome and the groups"),
+        Binding("f", "menu('metric')", "Metric", tooltip="Change the fairness metric"),
+        Binding("d", "number", "δ", tooltip="Type your own delta (the largest gap) or ratio"),
+        Binding("t", "menu('target')", "Target", show=False, tooltip="Pick a usual target"),
+        Binding("g", "groups", "Groups", tooltip="Reference, separate attributes and strategy"),
+        Binding("h", "hide", "Hide or show the group", show=False, tooltip="From the learner"),
+        Binding("n", "next_steps", "Next step", show=False, tooltip="What to try after this"),
+        Binding("s", "settings", "Settings", tooltip="The learner, cut-off, privacy and the rest"),
+        Binding("c", "columns", "Columns", tooltip="Choose the outcome, groups and decisions"),
         Binding("e", "export", "Export", tooltip="Write the relabelled table, report or design"),
         Binding("p", "code", "Reproduce", show=False, tooltip="Show the command and the Python"),
-        Binding("o", "app.home", "Open", tooltip="Turn to another file or data set"),
+        Binding("o", "app.home", "Open", show=False, tooltip="Turn to another file or data set"),
         Binding("r", "run_again", "Run again", show=False, tooltip="Start over from the file"),
-        Binding("escape", "cancel", "Cancel", show=False, tooltip="Stop after the current fit"),
-        *(
-            Binding(str(n), f"tab({n})", pane.TITLE, show=False, tooltip="Go to this tab")
-            for n, pane in enumerate(PANES, 1)
-        ),
+        Binding("escape", "cancel", "Cancel", show=False, tooltip="Stop the work in progress"),
+        *(Binding(str(n), f"tab('{name}')", show=False) for n, name in enumerate(PANES, 1)),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self._panes = [pane(self.fairrr.session) for pane in PANES]
-        self._current = self._panes[0]
+        self.session = self.fairrr.session
+        self._panes = {name: pane(self.session) for name, pane in PANES.items()}
+        self._controls = Controls(self.session.question)
+        self._tabs = TabbedContent()
+        self._answering: tuple[Question, int] | None = None
+        self._remembered: Evidence | None = None
+        self._displaced = False
 
     @property
-    def settings(self) -> Settings:
-        return self.fairrr.session.settings
+    def question(self) -> Question:
+        return self.session.question
+
+    @property
+    def _pane(self) -> Pane:
+        return self._panes[self._tabs.active or "result"]
 
     def compose(self) -> ComposeResult:
-        yield Static(_title(self.settings), classes="title")
-        yield TabBar([pane.TITLE for pane in PANES])
-        yield from self._panes
-        yield StatusLine(self.fairrr.session.jobs, self._hint)
-        yield KeyBar()
+        with Container(id="bench"):
+            yield self._controls
+            with Vertical(id="main"):
+                with self._tabs:
+                    for number, (name, pane) in enumerate(self._panes.items(), 1):
+                        yield TabPane(f"[dim]{number}[/] {pane.TITLE}", pane, id=name)
+                yield NextSteps("n")
+                yield StatusLine(self.session.worker)
+        yield from self.frame()
 
     def on_mount(self) -> None:
-        self.action_tab(1)
+        self.session.changed = self._follow
+        self._follow()
+
+    def on_screen_resume(self) -> None:
+        if self._answering:  # Another screen may have stopped the work, or seen the file change.
+            self._follow()
+            if self._displaced:
+                self._displaced = False
+                self._load()
 
     def commands(self) -> Iterable[SystemCommand]:
         yield from super().commands()
-        choices = {"metric": METRICS, "strategy": STRATEGIES, "model": MODELS}
-        for option, meanings in choices.items():
-            for value, meaning in meanings.items():
-                if value != getattr(self.settings, option):
-                    name = f"{option.capitalize()}: {value.replace('_', ' ')}"
-                    changed = replace(self.settings, **{option: value})  # type: ignore[arg-type]
-                    yield SystemCommand(name, meaning, partial(self.adopt, changed), False)
+        question = self.question
+        for step in self.session.steps:
+            take = partial(self.adopt, question.after(step))
+            yield SystemCommand(f"Next: {text.one_line(step.title)}", "", take)
+        for name in filter(self._applies, PANES):
+            yield SystemCommand(PANES[name].TITLE, "Go to this tab", partial(self.action_tab, name))
+        yield SystemCommand("Delta δ", "Type the largest gap", self.action_number, False)
+        for preset in PRESETS:
+            take = partial(self.adopt, question.after(preset))
+            yield SystemCommand(f"Target: {preset.title}", preset.reason, take, False)
+        for name in MENUS[: 1 if question.decisions else None]:
+            for value, meaning in OPTIONS[name].rule.choices.items():
+                if value != getattr(question.settings, name):
+                    take = partial(self.adopt, question.but(**{name: value}))
+                    title = f"{OPTIONS[name].title}: {text.words(value)}"
+                    yield SystemCommand(title, meaning, take, False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "cancel" or bool(self.fairrr.session.jobs.pending)
+        applies = {
+            "cancel": bool(self.session.worker.jobs) or self._controls.has_focus_within,
+            "next_steps": bool(self.session.steps),
+            "hide": self.question.decisions is None,
+        }
+        return applies.get(action, True)
 
-    def adopt(self, settings: Settings | None) -> None:
-        """Take down the result of the old settings, and run the new ones."""
-        if settings is None:
-            return
-        self.fairrr.session.change(settings)
-        self.query_one(".title", Static).update(_title(settings), layout=False)
-        for pane in self._panes:
-            pane.reset()
-        self.set_focus(self._current.entry)
+    def adopt(self, question: Question | None) -> None:
+        """Turn to a question, and give the keys back to the tab."""
+        if question is not None:
+            self.session.ask(question)
+            self._load()
+            self.set_focus(self._pane.entry, scroll_visible=False)
+
+    def _follow(self) -> None:
+        """Bring every region into line with the session."""
+        session = self.session
+        if self._answering != (now := (session.question, session.epoch)):
+            self._answering = now
+            self._controls.show(session.question)
+            for name, pane in self._panes.items():
+                pane.outdate()
+                self._tabs.get_tab(name).display = self._applies(name)
+            if not self._applies(self._tabs.active or "result"):
+                self.action_tab("result")
+            self._load()
+        self.query_one(NextSteps).show(session.steps)
+        if session.current not in (None, self._remembered):
+            self._remembered = session.current
+            self.fairrr.memory.keep(session.question)
+
+    def _applies(self, tab: str) -> bool:
+        return not (PANES[tab].NEEDS_FIT and self.question.decisions)
+
+    @on(Controls.Changed)
+    @on(Pane.Chosen)
+    def _asked(self, event: Controls.Changed | Pane.Chosen) -> None:
+        self.adopt(event.question)
+        if isinstance(event, Pane.Chosen):
+            self.action_tab("result")
+
+    @on(TabbedContent.TabActivated)
+    def _turned(self) -> None:
+        self.query_one(StatusLine).hint = self._pane.HINT
+        self.set_focus(self._pane.entry, scroll_visible=False)
         self._load()
 
     @on(Pane.Wanted)
@@ -100,64 +173,79 @@ class Workbench(Page[None]):
 
     @work(exclusive=True)
     async def _load(self) -> None:
-        await self._current.load()
+        await self._pane.load()
+        self._displaced = not self.is_active
 
-    def _hint(self) -> str:
-        if self.fairrr.session.known("result") is None:
-            return ""
-        return self._current.HINT
+    def action_tab(self, name: str) -> None:
+        if self._applies(name):
+            self.set_focus(None)  # A tab that keeps the focus would bring itself back.
+            self._tabs.active = name
+            self.set_focus(self._pane.entry, scroll_visible=False)
 
-    def action_tab(self, number: int) -> None:
-        self.query_one(TabBar).active = number
-        current = self._current = self._panes[number - 1]
-        for pane in self._panes:
-            pane.display = pane is current
-        self.set_focus(current.entry)
-        self._load()
+    def action_menu(self, name: str) -> None:
+        self.query_one(f"#{name}", Menu).action_show_overlay()
+
+    def action_number(self) -> None:
+        self.set_focus(self.query_one("#number"))
+
+    def action_hide(self) -> None:
+        self.adopt(self.question.hiding_group(not self.question.hides_group))
+
+    def action_set_delta(self, delta: float) -> None:
+        steps = round(min(max(delta, 0.0), 1.0) / DELTA_STEP)
+        self.adopt(self.question.but(delta=round(steps * DELTA_STEP, 6)))
 
     def action_move_delta(self, steps: int) -> None:
-        position = round((self.settings.delta or 0.0) / DELTA_STEP, 6)
+        delta, run = self.question.settings.delta, self.session.current
+        if delta is None:  # From a ratio, go on from the gap that it gave.
+            delta = run.point.delta if run and run.point else 0.0
+        position = round(delta / DELTA_STEP, 6)
         start = math.floor(position) if steps > 0 else math.ceil(position)
-        delta = min(max(round((start + steps) * DELTA_STEP, 6), 0.0), 1.0)
-        self.adopt(replace(self.settings, delta=delta, min_ratio=None, t=None))
+        self.action_set_delta((start + steps) * DELTA_STEP)
+
+    async def action_methods(self) -> None:
+        await self._panes["compare"].run_action("methods")
 
     def action_cancel(self) -> None:
-        self.fairrr.session.cancel()
+        if self._controls.has_focus_within:
+            self.set_focus(self._pane.entry, scroll_visible=False)
+        else:
+            self.session.cancel()
 
     def action_run_again(self) -> None:
-        self.fairrr.session.forget()
-        self.adopt(self.settings)
+        self.session.forget()
+        self.adopt(self.question)
 
     def action_columns(self) -> None:
-        self.fairrr.choose_columns(self.settings)
+        self.fairrr.choose_columns(self.question)
+
+    def action_groups(self) -> None:
+        from fairrr_tui.dialogs.groups import GroupsDialog
+
+        self.app.push_screen(GroupsDialog(self.question), self.adopt)
 
     def action_settings(self) -> None:
-        from fairrr_tui.screens.settings import settings_dialog
+        from fairrr_tui.dialogs.settings import SettingsDialog
 
-        self.app.push_screen(settings_dialog(self.settings), self.adopt)
+        self.app.push_screen(SettingsDialog(self.question), self.adopt)
+
+    def action_next_steps(self) -> None:
+        from fairrr_tui.dialogs.choosing import StepsDialog
+
+        self.app.push_screen(StepsDialog(self.question, self.session.steps), self.adopt)
 
     def action_export(self) -> None:
-        from fairrr_tui.screens.export import ExportDialog
+        from fairrr_tui.dialogs.export import ExportDialog
 
-        if result := self._result():
-            self.app.push_screen(ExportDialog(result), lambda _: self._wanted())
+        self._open(ExportDialog)
 
     def action_code(self) -> None:
-        from fairrr_tui.screens.code import CodeDialog
+        from fairrr_tui.dialogs.code import CodeDialog
 
-        if result := self._result():
-            self.app.push_screen(CodeDialog(result))
+        self._open(lambda evidence: CodeDialog(evidence.code))
 
-    def _result(self) -> Result | None:
-        result: Result | None = self.fairrr.session.known("result")
-        if result is None:
-            self.notify("There is no result for these settings yet.", severity="warning")
-        return result
-
-
-def _title(settings: Settings) -> Content:
-    parts = [wording.target(settings), settings.model, settings.strategy]
-    if settings.private:
-        parts.insert(1, f"private, ε = {settings.label_epsilon:g}")
-    line = Content(one_line(" · ".join(parts))).stylize("@click=screen.settings")
-    return title(Path(settings.data).name, line)
+    def _open(self, dialog: Callable[[Evidence], Screen[None]]) -> None:
+        if evidence := self.session.current:
+            self.app.push_screen(dialog(evidence))
+        else:
+            self.notify(NOT_YET, severity="warning")

@@ -1,80 +1,144 @@
-"""Controls whose state shows in their characters, so that they also work without colour."""
+"""The settings that stay on the screen: a sidebar when it is wide, and one line when it is not."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from pathlib import Path
 
 from textual import on
-from textual.binding import Binding, BindingType
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import Checkbox, OptionList
+from textual.widget import Widget
+from textual.widgets import Button, Checkbox, Input, Label, Select, Static
 
-from fairrr_tui.text import one_line
+from fairrr_plugins.options import OPTIONS, parse
+from fairrr_plugins.study.steps import PRESETS
+from fairrr_tui import text
+from fairrr_tui.question import SIGNS, Question
+from fairrr_tui.widgets.fields import Menu, Tick, choices
+
+MENUS = ("metric", "strategy", "model")
+OWN_TARGETS = {"delta": "Your own gap", "min_ratio": "Your own ratio", "t": "The paper's t"}
+TARGETS = [
+    *((preset.title, preset.title) for preset in PRESETS),
+    *((title, name) for name, title in OWN_TARGETS.items()),
+]
+# What has a control here, or is said by the result's first line.
+ON_SHOW = (*MENUS, *OWN_TARGETS, "label", "favorable", "sensitive")
 
 
-class Tick(Checkbox):
-    """A checkbox that is empty when off."""
-
-    @property
-    def _button(self) -> Content:
-        return Content("[x]" if self.value else "[ ]")
-
-
-class Checklist(OptionList):
-    """A titled list in which Space, Enter or a click ticks one entry, or several."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "select", "Tick"),
-        Binding("left", "app.focus_previous", show=False),
-        Binding("right", "app.focus_next", show=False),
-    ]
+class Controls(Widget):
+    """Shows the question being answered. A number that is typed counts from Enter on."""
 
     @dataclass
     class Changed(Message):
-        checklist: Checklist
+        """The user wants this question answered."""
 
-        @property
-        def control(self) -> Checklist:
-            return self.checklist
+        question: Question
 
-    def __init__(self, title: str, *, id: str, single: bool = False) -> None:
-        super().__init__(id=id)
-        self.border_title = title
-        self.ticked: tuple[str, ...] = ()
-        self.entries: list[str] = []
-        self._remarks: Mapping[str, str] = {}
-        self._single = single
+    def __init__(self, question: Question) -> None:
+        super().__init__()
+        self._question = question
+        self._bound = "delta"  # The option whose number is in the box.
 
-    def offer(self, remarks: Mapping[str, str], ticked: Collection[str] = ()) -> None:
-        """List the keys of `remarks`, each followed by its remark."""
-        self._remarks = remarks
-        self.entries = list(remarks)
-        self.ticked = tuple(entry for entry in ticked if entry in remarks)
-        self.set_options(map(self._prompt, self.entries))
-        if self.entries:
-            self.highlighted = self.entries.index(self.ticked[0]) if self.ticked else 0
+    def compose(self) -> ComposeResult:
+        settings = self._question.settings
+        yield Label("FairRR", classes="brand wide")
+        yield Label("Data", classes="heading wide")
+        yield Button(id="data", compact=True, action="app.home", tooltip="Open other data (o)")
+        yield Label("Metric", classes="heading wide")
+        yield Menu.of("metric", settings.metric, id="metric")
+        yield Label("Target", classes="heading wide")
+        yield Menu(TARGETS, "delta", id="target", tooltip="A usual target, or your own (t)")
+        with HorizontalGroup(id="bound"):
+            yield Label(id="sign")
+            yield Input(id="number", placeholder="…", compact=True)
+        for name in MENUS[1:]:
+            yield Label(OPTIONS[name].title, classes="heading wide fitting")
+            yield Menu.of(name, getattr(settings, name), id=name, classes="wide fitting")
+        yield Tick("Hide the group", id="hide", classes="wide fitting")
+        yield Static(id="others", classes="wide")
+        for title in ("Groups", "Columns", "Settings"):
+            yield Button(
+                f"{title}…", compact=True, action=f"screen.{title.lower()}", classes="wide"
+            )
 
-    @on(OptionList.OptionSelected)
-    def _toggle(self, event: OptionList.OptionSelected) -> None:
-        entry, before = self.entries[event.option_index], self.ticked
-        if self._single:
-            self.ticked = (entry,)
-        elif entry in before:
-            self.ticked = tuple(other for other in before if other != entry)
+    def on_mount(self) -> None:
+        self.call_later(self._draw)
+
+    def show(self, question: Question) -> None:
+        """Make every control say what `question` does."""
+        if question != self._question:
+            self._question = question
+            self._draw()
+
+    def _draw(self) -> None:
+        question, settings = self._question, self._question.settings
+        self.set_class(question.decisions is not None, "-checking")
+        self.query_one("#data", Button).label = text.short(Path(settings.data).name, 24)
+        for name in MENUS:
+            menu, value = self.query_one(f"#{name}", Menu), getattr(settings, name)
+            if menu.value != value:
+                menu.show(choices(name, value), value)
+            menu.tooltip = text.plain(OPTIONS[name].rule.choices.get(value, value))
+        with self.prevent(Checkbox.Changed):
+            self.query_one(Tick).value = question.hides_group
+        self.query_one("#others", Static).update(_others(question))
+        if not self.query_one(Input).has_focus:  # Or it would undo what is being typed.
+            self._draw_target()
+
+    def _draw_target(self) -> None:
+        question = self._question
+        preset = next((each.title for each in PRESETS if question.after(each) == question), None)
+        with self.prevent(Select.Changed):
+            self.query_one("#target", Menu).value = preset or question.target or "delta"
+        self._offer_box(question.target or "delta")
+
+    def _offer_box(self, name: str) -> None:
+        self._bound, value = name, getattr(self._question.settings, name)
+        self.query_one("#sign", Label).update(SIGNS[name])
+        box = self.query_one(Input)
+        box.value = "" if value is None else f"{value:.12g}"
+        box.tooltip = text.plain(OPTIONS[name].help)
+
+    @on(Select.Changed)
+    def _picked(self, event: Select.Changed) -> None:
+        # A menu also reports the value that it starts with.
+        if not event.select.has_focus_within or event.value != event.select.value:
+            return
+        if event.select.id != "target":
+            self._ask(self._question.but(**{str(event.select.id): event.value}))
+        elif event.value in OWN_TARGETS:
+            self._offer_box(str(event.value))
+            self.query_one(Input).focus()
         else:
-            self.ticked = (*before, entry)
-        for changed in {*before} ^ {*self.ticked}:
-            self.replace_option_prompt_at_index(self.entries.index(changed), self._prompt(changed))
-        self.post_message(self.Changed(self))
+            self._ask(self._question.after(next(p for p in PRESETS if p.title == event.value)))
 
-    def _prompt(self, entry: str) -> Content:
-        off, on = ("○", "●") if self._single else ("□", "■")
-        is_ticked = entry in self.ticked
-        remark = self._remarks[entry]
-        return Content.assemble(
-            (f"{on if is_ticked else off} {one_line(entry)}", "bold" if is_ticked else "not bold"),
-            (f" ({remark})" if remark else "", "dim not bold"),
-        )
+    @on(Checkbox.Changed)
+    def _hidden(self, event: Checkbox.Changed) -> None:
+        self._ask(self._question.hiding_group(event.value))
+
+    @on(Input.Submitted)
+    def _typed(self, event: Input.Submitted) -> None:
+        try:
+            self._ask(self._question.but(**{self._bound: parse(self._bound, event.value)}))
+        except ValueError as error:
+            self.notify(text.printable(str(error)), severity="error", markup=False)
+            event.input.select_all()
+
+    @on(Input.Blurred)
+    def _left(self) -> None:
+        self._draw_target()  # A number that was not entered must not stand beside the verdict.
+
+    def _ask(self, question: Question) -> None:
+        self.post_message(self.Changed(question))
+
+
+def _others(question: Question) -> Content:
+    return text.lines(
+        Content.assemble((f"{OPTIONS[name].title}: ", "dim"), text.one_line(", ".join(typed)))
+        for name, typed in question.settings.texts().items()
+        if name not in ON_SHOW
+    )

@@ -1,57 +1,65 @@
-"""The line that says what the app is working on."""
+"""The two lines above the footer: what to try next, and what the app is working on."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from textual.content import Content
-from textual.widget import Widget
+from textual.widgets import Static
 
-from fairrr_tui.jobs import Job, Jobs
-from fairrr_tui.text import plain
+from fairrr_plugins.study.steps import Step
+from fairrr_tui import text
+from fairrr_tui.worker.process import Job, Worker
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-TICK = 0.15
+TICK = 0.1
 
 
-class StatusLine(Widget):
-    """Shows the running job's progress, and otherwise a hint."""
+class NextSteps(Static):
+    """The titles of the next steps. A click opens them, as their key does."""
 
-    def __init__(self, jobs: Jobs, hint: Callable[[], str] = str) -> None:
+    def __init__(self, key: str) -> None:
         super().__init__()
-        self._jobs = jobs
-        self._hint = hint
-        self._shown = Content()
+        self._key = key
+        self.display = False
+
+    def show(self, steps: Sequence[Step]) -> None:
+        self.display = bool(steps)
+        titles = text.one_line(" · ".join(step.title for step in steps))
+        self.update(Content.assemble((self._key, "bold $text-accent"), (" Next: ", "bold"), titles))
+
+    async def on_click(self) -> None:
+        await self.run_action("screen.next_steps")
+
+
+class StatusLine(Static):
+    """Shows the progress of the task in hand, and otherwise `hint`. A click cancels the task."""
+
+    def __init__(self, worker: Worker) -> None:
+        super().__init__()
+        self._worker = worker
+        self.hint = ""
 
     def on_mount(self) -> None:
         self.set_interval(TICK, self._tick)
 
-    def render(self) -> Content:
-        return self._shown
-
-    def _line(self) -> Content:
-        if self._jobs.pending:
-            return _describe(self._jobs.pending[0], self.size.width)
-        return Content.styled(self._hint(), "dim")
+    async def on_click(self) -> None:
+        if self._worker.jobs:
+            await self.run_action("screen.cancel")
 
     def _tick(self) -> None:
-        if (line := self._line()) != self._shown:
-            self._shown = line
-            self.refresh()
+        jobs = self._worker.jobs
+        line = describe(jobs[0], self.size.width or 78) if jobs else Content(self.hint)
+        if line != self.content:
+            self.update(line, layout=False)
+        self.set_class(not line, "-idle")
 
 
-def _describe(job: Job, width: int) -> Content:
+def describe(job: Job, width: int) -> Content:
     seconds = time.monotonic() - job.started
-    details = []
-    if (progress := job.progress) is not None:
-        details.append(progress.stage)
-        if progress.n_fits:
-            details.append(f"fit {progress.n_fits}")
-        if progress.disparity is not None:
-            details.append(f"gap {progress.disparity:.3f}")
     frame = SPINNER[int(seconds / TICK) % len(SPINNER)]
     title = Content.styled(f"{frame} {job.title}", "bold $text-accent")
-    doing = Content(" · ").join([title, *map(plain, details)])
+    doing = title + text.one_line(f" · {job.doing}" if job.doing else "")
     end = f" · {seconds:.0f} s · Esc cancels"
     return doing.truncate(max(width - len(end), 1), ellipsis=True) + end

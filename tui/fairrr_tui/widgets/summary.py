@@ -2,44 +2,61 @@
 
 from __future__ import annotations
 
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import Label, Static
 
 from fairrr_plugins.study.results import Verdict
-from fairrr_tui.text import plain
-
-# Each status has a sign of its own, for screens without colour.
-BADGES = {
-    "holds": ("✔", "$text-success"),
-    "within noise": ("≈", "$text-warning"),
-    "too few rows": ("?", "$text-warning"),
-    "misses": ("✘", "$text-error"),
-    "no target": ("•", "$text-primary"),
-}
+from fairrr_tui import text
+from fairrr_tui.views import Tile
 
 
-def badge(status: str) -> Content:
-    sign, colour = BADGES[status]
-    return Content.styled(f" {sign} {status.upper()} ", f"bold reverse {colour}")
+class VerdictView(Static):
+    """What changed, how sure that is, and every caveat."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self._verdict = verdict
+        super().__init__(self._under(text.badge(verdict)))
+
+    def outdate(self) -> None:
+        """Take the badge away, which must never stand beside other settings than its own."""
+        self.update(self._under(Content.styled(" Old result ", "reverse")))
+
+    def _under(self, badge: Content) -> Content:
+        verdict = self._verdict
+        said = text.plain(" ".join(filter(None, (verdict.change, verdict.certainty))))
+        if verdict.caveats:  # First, since a small screen may not have room for all of this.
+            return text.lines([badge + " " + text.warnings(verdict.caveats), said])
+        return badge + " " + said
 
 
-def verdict(found: Verdict) -> Static:
-    return Static(Content.assemble(badge(found.status), " ", plain(found.text)), classes="verdict")
+class TileView(Static):
+    """A figure in a box."""
+
+    def __init__(self, tile: Tile) -> None:
+        super().__init__(
+            text.lines([text.plain(tile.title, "$text-muted"), text.plain(tile.value, "bold")])
+        )
+        self.set_class(tile.title == "AUC", "-spare")  # The verdict's sentence has it too.
+        self.styles.width = f"{max(len(tile.title), len(tile.value)) + 1}fr"
 
 
-class Tile(Static):
-    """A figure in a box. With `tab`, a click opens the tab that has the details."""
+class Finding(HorizontalGroup):
+    """A sentence beside its topic. With `tab`, a click opens the tab that has the details."""
 
-    def __init__(self, title: str, value: str, detail: str, tab: int | None = None) -> None:
-        super().__init__()
-        self._tab = tab
-        self.border_title = title
-        self.border_subtitle = f"see tab {tab}" if tab else None
-        self.show(value, detail)
+    def __init__(self, topic: str, sentence: str, tab: str | None = None) -> None:
+        super().__init__(classes="-link" if tab else "")
+        self._topic, self._tab = topic, tab
+        self._sentence = Static(text.plain(sentence), classes="sentence")
 
-    def show(self, value: str, detail: str) -> None:
-        self.update(Content.assemble((value, "bold"), "\n", (detail, "dim")))
+    def compose(self) -> ComposeResult:
+        yield Label(self._topic, classes="topic")
+        yield self._sentence
+
+    def show(self, sentence: str) -> None:
+        self._sentence.update(text.plain(sentence))
 
     async def on_click(self) -> None:
         if self._tab:
-            await self.run_action(f"screen.tab({self._tab})")
+            await self.run_action(f"screen.tab('{self._tab}')")

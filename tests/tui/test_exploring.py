@@ -1,0 +1,91 @@
+"""The tabs beside the result."""
+
+import pandas as pd
+import pytest
+
+from fairrr_plugins.report.formats import points
+from fairrr_plugins.study import run
+from fairrr_tui.views import Contest, RowQuery
+from fairrr_tui.worker.tables import PAGE, page
+
+
+@pytest.mark.slow
+async def test_a_key_or_a_click_picks_delta_and_the_history_returns(
+    start, settings, gate, monkeypatch
+):
+    monkeypatch.setenv("NO_COLOR", "1")
+    gate.open.set()
+    expected = run(settings, delta=0.075, audit=False)
+    async with start(settings) as user:
+        first = await user.gets_result()
+        await user.presses("2")
+        await user.sees("■ Start", "Measured gap")
+        gate.open.clear()
+        await user.presses("shift+right")
+        estimate = (await user.session.curve()).at(0.075)
+        await user.sees(f"Estimate gap {points(estimate.disparity)}", "Measured …")
+        gate.open.set()
+        await user.sees(f"Measured gap {points(expected.after.disparity, False)}")
+
+        own_gap = (await user.session.curve()).estimated[-1].delta
+        y, line = next((y, line) for y, line in enumerate(user.lines) if "■" in line[10:])
+        await user.pilot.click(offset=(line.index("■"), y))
+        await user.until(lambda: user.settings.delta != 0.075)
+        assert user.settings.delta == pytest.approx(own_gap, abs=0.03)
+
+        await user.gets_result()
+        await user.presses("6")
+        await user.sees("δ ≤ 0.05", "δ ≤ 0.075")
+        await user.presses("down", "down", "enter")
+        assert await user.gets_result() is first
+
+
+@pytest.mark.slow
+async def test_enter_adopts_a_strategy_from_the_comparison(start, settings):
+    async with start(settings) as user:
+        user.session.contest = Contest(("fairrr_weights",), seeds=1)
+        await user.presses("5")
+        await user.sees("Unmitigated", "FairRR, weights")
+        await user.presses("enter")
+        await user.sees("is for comparison")
+        await user.presses("down", "enter")
+        await user.gets_result()
+        assert user.settings.strategy == "weights"
+        await user.presses("2")
+        await user.sees("Accuracy in %")
+        assert "labels flipped, against" not in user.screen
+        await user.presses("5", "m", "tab", "0", "enter")
+        await user.sees("Splits must be a whole number")
+
+
+@pytest.mark.slow
+async def test_the_spread_over_seeds_comes_on_request(start, settings):
+    async with start(settings) as user:
+        await user.gets_result()
+        await user.presses("v")
+        await user.sees("5 seeds", "±")
+
+
+async def test_flipped_rows_page_sort_and_filter(start, settings):
+    rows = run(settings, delta=0.0, audit=False).flipped_rows()
+    assert len(rows) > PAGE
+    async with start(settings, delta=0.0) as user:
+        await user.presses("3")
+        await user.sees(f"rows: {len(rows)}")
+        table = user.app.screen.query_one("Rows DataTable")
+        await user.presses("ctrl+end")
+        await user.until(lambda: table.row_count == len(rows))
+
+        await user.clicks("age")
+        await user.sees("age ▲")
+        await user.presses("enter")
+        await user.sees("age ▼")
+        assert table.get_row_at(0)[list(rows).index("age")].plain == str(rows["age"].max())
+        await user.presses("/", *"sex=f")
+        await user.sees(f"Matching rows: {(rows['sex'] == 'F').sum()}")
+
+
+def test_a_filter_is_plain_text_and_numbers_sort_as_numbers():
+    rows = pd.DataFrame({"n": [10, 9, 100, None], "note": ["a.b", "A.B (x", "axb", "a.b"]})
+    assert page(rows, RowQuery("a.b")).rows == (("9", "A.B (x"), ("10", "a.b"), ("", "a.b"))
+    assert page(rows, RowQuery("(x")).total == page(rows, RowQuery("n=10")).total == 1

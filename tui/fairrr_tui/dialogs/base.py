@@ -1,0 +1,87 @@
+"""What the dialogs have in common."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, Select, Static
+
+from fairrr_tui import text
+from fairrr_tui.widgets.fields import Field, Row
+
+if TYPE_CHECKING:
+    from fairrr_tui.app import FairRRApp
+
+T = TypeVar("T")
+
+
+class Popup(ModalScreen[T | None]):
+    """A box over the screen, which Escape closes with no answer."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Close")]
+
+    @property
+    def fairrr(self) -> FairRRApp:
+        return cast("FairRRApp", self.app)
+
+    def box(self, title: str, hint: str) -> Vertical:
+        box = Vertical(classes="dialog")
+        box.border_title, box.border_subtitle = text.short(title, 60), f"{hint} · Esc closes"
+        return box
+
+    def buttons(self, accept: str = "", close: str = "Cancel") -> HorizontalGroup:
+        first = [Button(accept, "primary", id="accept", compact=True)] if accept else []
+        return HorizontalGroup(*first, Button(close, id="close", compact=True), classes="buttons")
+
+    @on(Button.Pressed, "#close")
+    def _close(self) -> None:
+        self.dismiss(None)
+
+
+class Form(Popup[T]):
+    """A dialog of rows, with lines that explain the one in hand. It stays until all are valid."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+s", "accept", "Apply"),
+        Binding("down", "app.focus_next", show=False),
+        Binding("up", "app.focus_previous", show=False),
+    ]
+    HINT = "↑ ↓ move · Space opens a menu · Ctrl+S applies"
+
+    def answer(self) -> T:
+        """Return what the controls say, or raise ValueError."""
+        raise NotImplementedError
+
+    def foot(self, accept: str = "Apply") -> ComposeResult:
+        yield Static(id="explanation")
+        yield self.buttons(accept)
+
+    def changes(self) -> dict[str, Any]:
+        """Return the options whose fields were edited."""
+        return {name: new for field in self.query(Field) for name, new in field.changes().items()}
+
+    def explain(self, content: Content) -> None:
+        self.query_one("#explanation", Static).update(content, layout=False)
+
+    @on(events.DescendantFocus)
+    @on(Select.Changed)
+    def _explain_row(self) -> None:
+        for node in self.focused.ancestors if self.focused else ():
+            if isinstance(node, Row):
+                self.explain(text.plain(node.help))
+
+    @on(Input.Submitted)
+    @on(Button.Pressed, "#accept")
+    def action_accept(self) -> None:
+        try:
+            answer = self.answer()
+        except ValueError as error:
+            self.explain(text.error(str(error)))
+        else:
+            self.dismiss(answer)

@@ -1,0 +1,58 @@
+"""Choosing the methods to compare."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Input, SelectionList
+
+from fairrr_plugins.methods.registry import METHODS
+from fairrr_tui import text
+from fairrr_tui.dialogs.base import Form
+from fairrr_tui.views import Contest
+from fairrr_tui.widgets.fields import Row, Ticks
+
+# The unmitigated learner is always compared, and a second table brings its own method.
+OFFERED = [method for method in METHODS.values() if method.name not in ("none", "real_rows")]
+
+
+class MethodsDialog(Form[Contest]):
+    """The methods, the number of splits, and a second table to draw real rows from."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "accept", show=False)]
+
+    def __init__(self, contest: Contest) -> None:
+        super().__init__()
+        self._contest = contest
+
+    def compose(self) -> ComposeResult:
+        contest = self._contest
+        entries = (
+            (
+                Content(each.title + " (slow)" * (not each.quick)),
+                each.name,
+                each.name in contest.methods,
+            )
+            for each in OFFERED
+        )
+        with self.box("Compare", "Space ticks · Tab moves on · Enter compares"):
+            yield Ticks(entries)
+            seeds = Input(str(contest.seeds), id="seeds", compact=True)
+            yield Row("Splits", seeds, "Every method is run on this many splits of the rows.")
+            extra = Input(contest.extra, "optional", id="extra", compact=True)
+            yield Row("Second table", extra, "A file like this one, to add real rows from.")
+            yield from self.foot("Compare")
+
+    @on(SelectionList.SelectionHighlighted)
+    def _describe(self, event: SelectionList.SelectionHighlighted[str]) -> None:
+        self.explain(text.plain(METHODS[event.selection.value].description))
+
+    def answer(self) -> Contest:
+        seeds, extra = (box.value.strip() for box in self.query(Input))
+        if not seeds.isdecimal() or int(seeds) < 1:
+            raise ValueError(f"Splits must be a whole number from 1 up; got {seeds!r}.")
+        return Contest(("none", *self.query_one(Ticks).ticked), int(seeds), extra or None)

@@ -1,0 +1,1 @@
+"""The process in which tables are read and learners are fitted."""

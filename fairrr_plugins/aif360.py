@@ -91,7 +91,7 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
     ) -> Self:
         """Tune the design on `dataset`. The keywords are those of `fairrr_plugins.FairRR.fit`."""
         self._forget()
-        vars(self).pop("_fingerprint", None)
+        self._fingerprint: bytes | None = None
         _check_dataset(dataset)
         if self.pos_label not in (None, dataset.favorable_label):
             raise ValueError(
@@ -121,7 +121,7 @@ class FairRRPreprocessor(Tunable, _GroupLists, Transformer):
     @dont_decorate
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
         """A relabelled copy of the data set it was fitted on; any other comes back unchanged."""
-        if not hasattr(self, "_fingerprint"):
+        if getattr(self, "_fingerprint", None) is None:
             raise NotFittedError("Call fit on the training data set before transform.")
         _check_dataset(dataset)
         result = dataset.copy()

@@ -34,7 +34,7 @@ def hidden(secret: Any) -> Any:
     """An equal value whose repr does not show it, wherever `get_params` takes it."""
     if isinstance(secret, _Hidden | bool):
         return secret
-    kinds = ((str, _Text), (bytes, _Bytes), (Integral, _Integer))
+    kinds: Any = ((str, _Text), (bytes, _Bytes), (Integral, _Integer))
     return next((mask(secret) for kind, mask in kinds if isinstance(secret, kind)), secret)
 
 

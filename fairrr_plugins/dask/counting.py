@@ -35,7 +35,7 @@ def count_decisions(
     tables = np.zeros((2, len(names) + len(own), UNKNOWN + 1, 2), dtype=int)
     if coding.pools or coding.labels(found).hasnans:
         tasks = [task(_count_part, part, reader, tuned.gauge, names, own) for part in parts]
-        tables = sum(gather(tasks, "measuring other rows and groups", callback))
+        tables = np.sum(gather(tasks, "measuring other rows and groups", callback), axis=0)
 
     def counts(table: np.ndarray, names: tuple[str, ...]) -> Counts:
         attributes = tuple(coding.attributes)

@@ -10,7 +10,12 @@ import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.core.metrics import Rates
-from fairrr_plugins.core.notices import FairRRWarning, Progress, TargetMissedWarning, WeightsWarning
+from fairrr_plugins.core.notices import (
+    FairRRWarning,
+    Progress,
+    TargetMissedWarning,
+    WeightedRatesWarning,
+)
 from fairrr_plugins.dask.cells import Cells, Columns, Noise, check_columns, take_census
 from fairrr_plugins.dask.measuring import Gauge, Window
 from fairrr_plugins.dask.passes import POSITION, Callback, each_part, with_positions
@@ -179,8 +184,8 @@ def tune(
     X = transformer.fit_transform(X) if transformer else X
     weights = drawn.weights if weighted and counts.sum() > size else None
     with warnings.catch_warnings():
-        if weights is not None:  # They undo the sampling, so it is right that they change rates.
-            warnings.simplefilter("ignore", WeightsWarning)
+        # These weights undo the sampling, so it is right that they change the rates.
+        warnings.simplefilter("ignore", WeightedRatesWarning)
         tuner.fit(
             X,
             drawn.frame[columns.label],
@@ -194,9 +199,10 @@ def tune(
     transform = transformer and transformer.transform
     gauge = Gauge(cells, sampler, window, features, transform, tuner.threshold, models)
     parts = each_part(frame, gauge, "measuring all rows", callback)
+    hits = np.sum([hits for hits, _ in parts], axis=0)
     before, after = (
         _on_all_rows(rates, drawn, unseen, counts)
-        for rates, unseen in zip(tuner._tuned_[1:], sum(hits for hits, _ in parts), strict=True)
+        for rates, unseen in zip(tuner._tuned_[1:], hits, strict=True)
     )
     design = replace(
         tuner.design_,

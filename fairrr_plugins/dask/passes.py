@@ -14,7 +14,7 @@ from distributed import Client, as_completed
 from fairrr_plugins.core.notices import Cancelled, Progress
 
 T = TypeVar("T")
-Callback = Callable[[Progress], object] | None
+Callback = Callable[[Progress], Any] | None
 
 POSITION = "__fairrr_position__"
 

@@ -180,8 +180,8 @@ def _run(
             *applying.unkeyed_notes(key),
             *(
                 f"{spell('strategy', name)} cannot be used on a folder: try it on one file."
-                for name in {each.strategy for each in raised} - {None}
-                if not STRATEGIES[name].portable
+                for name in {each.strategy for each in raised}
+                if name and not STRATEGIES[name].portable
             ),
         ),
         warnings=(*(each for each in raised if each.kind not in moot), *tuned.shortfall()),

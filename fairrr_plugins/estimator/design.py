@@ -13,7 +13,7 @@ from fairrr_plugins.core.flips import FlipRule, draw
 from fairrr_plugins.core.notices import DriftWarning, FairRRWarning, PrivacyWarning, WeightsWarning
 from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.estimator.columns import as_frame, as_numbers, check_length, listing
-from fairrr_plugins.estimator.design_file import check_portable, dump, load
+from fairrr_plugins.estimator.design_file import PlainFields, check_portable, dump, load
 from fairrr_plugins.estimator.keys import encode_keys
 from fairrr_plugins.estimator.known_groups import known_codes
 from fairrr_plugins.estimator.labels import Labels, label_column, relabel
@@ -32,7 +32,7 @@ FRESH_NOISE = (
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Design:
+class Design(PlainFields):
     """The flip probabilities that a fit arrived at, and what they were tuned for.
 
     Tables have a row per group of `groups`, and a column per label of `labels`. With a `key`, a row
@@ -78,34 +78,12 @@ class Design:
     """
 
     groups: tuple[Any, ...]
-    group_columns: tuple[str, ...]
+    reference: Any = None
     labels: tuple[Any, Any]
     theta: Floats
     cell_weights: Floats
     cell_shares: Floats
-    rows: int
-    metric: str
-    delta: float | None
-    min_ratio: float | None
-    t: float | None
-    threshold: float | None
-    selection_rate: float | None
-    strategy: str
-    learner: str
-    features: tuple[str, ...]
-    sees_group: bool
-    converged: bool
-    disparity: float
-    missing_group: str
-    label_epsilon: float | None
-    seed: int
-    keyed: bool
     rule: FlipRule = field(repr=False)
-    source: dict[str, Any] = field(default_factory=dict)
-    # Plain defaults, which a design pickled before these fields existed finds on its class.
-    reference: Any = None
-    combine: str = "crossed"
-    weighted_rates: bool = True
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Design) and self._values() == other._values()

@@ -1,10 +1,11 @@
 """The JSON form of a design. A change to it needs a new version, and a way to read the old."""
 
 import json
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from fairrr_plugins.core.flips import FlipRule
 from fairrr_plugins.options import SAVED_DESIGN, check_values, refuse_clashes
@@ -12,6 +13,7 @@ from fairrr_plugins.options import SAVED_DESIGN, check_values, refuse_clashes
 FORMAT_VERSION = 2
 
 _Value = bool | int | float | str
+_Name = _Value | tuple[_Value, ...] | None
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Rank = Annotated[float, Field(ge=-np.inf)]  # any number but NaN
@@ -30,22 +32,25 @@ class _Cell(_Strict):
 
 
 class _Group(_Strict):
-    name: _Value | tuple[_Value, ...] | None
+    name: _Name
     centre: _Rank | None
     unfavorable: _Cell
     favorable: _Cell
 
 
-class _File(_Strict):
-    format_version: Literal[1, 2]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlainFields:
+    """The fields of a design that its file holds as they are.
+
+    One that is added needs a plain default, which older files and older pickles then get.
+    """
+
     metric: str
     delta: float | None
     min_ratio: float | None
     t: float | None
     threshold: float | None
     selection_rate: _Share | None
-    # Version 1 has none of these three.
-    reference: _Value | tuple[_Value, ...] | None = None
     combine: str = "crossed"
     weighted_rates: bool = True
     strategy: str
@@ -55,19 +60,26 @@ class _File(_Strict):
     converged: bool
     disparity: _Share
     rows: Annotated[int, Field(gt=0)]
-    labels: tuple[_Value, _Value]
     group_columns: tuple[str, ...]
     missing_group: str
     label_epsilon: float | None
     seed: int
     keyed: bool
-    groups: Annotated[list[_Group], Field(min_length=2)]
-    source: dict[str, Any]
+    source: dict[str, Any] = field(default_factory=dict)
 
-    @model_validator(mode="after")
-    def _consistent(self) -> "_File":
+
+@dataclass(frozen=True, kw_only=True)
+class _File(PlainFields):
+    __pydantic_config__ = _Strict.model_config
+
+    format_version: Literal[1, 2]
+    labels: tuple[_Value, _Value]
+    reference: _Name = None
+    groups: Annotated[list[_Group], Field(min_length=2)]
+
+    def __post_init__(self) -> None:
         # Those two hold what the fit found, where the options hold what was asked for.
-        check_values(self.model_dump(exclude={"reference", "selection_rate"}))
+        check_values({**vars(self), "reference": None, "selection_rate": None})
         check_portable(self.strategy, self.combine)
         cells = [cell for group in self.groups for cell in (group.unfavorable, group.favorable)]
         if len(names := {group.name for group in self.groups}) < len(self.groups):
@@ -82,7 +94,9 @@ class _File(_Strict):
             raise ValueError("only some cells have a rank_cutoff")
         if len({group.centre is None for group in self.groups}) > 1:
             raise ValueError("only some groups have a centre")
-        return self
+
+
+_FILE = TypeAdapter(_File)
 
 
 def check_portable(strategy: str, combine: str) -> None:
@@ -115,7 +129,9 @@ def dump(design: dict[str, Any]) -> str:
         )
         for group, name in enumerate(fields["groups"])
     ]
-    return _File(format_version=FORMAT_VERSION, **fields).model_dump_json(indent=2) + "\n"
+    head = {"format_version": FORMAT_VERSION}
+    content = _FILE.dump_json(_FILE.validate_python(head | fields))
+    return json.dumps(head | json.loads(content), indent=2, ensure_ascii=False) + "\n"
 
 
 def load(text: str | bytes) -> dict[str, Any]:
@@ -127,7 +143,7 @@ def load(text: str | bytes) -> dict[str, Any]:
 
     centres = [group.centre for group in file.groups]
     return {
-        **file.model_dump(exclude={"format_version", "groups"}),
+        **{name: value for name, value in vars(file).items() if name != "format_version"},
         "groups": tuple(group.name for group in file.groups),
         "cell_shares": table("share"),
         "theta": table("theta"),
@@ -152,7 +168,7 @@ def _parse(text: str | bytes) -> _File:
             "release reads. Upgrade fairrr-plugins."
         )
     try:
-        return _File.model_validate(content)
+        return _FILE.validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "the whole"

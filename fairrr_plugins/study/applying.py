@@ -188,7 +188,7 @@ def flip_rates(design: Design, counts: Floats, flips: Floats) -> tuple[FlipRate,
             rows=int(counts[cell]),
             flipped=int(flips[cell]),
             designed=float(1 - design.theta[cell]),
-            actual=float(flips[cell] / max(counts[cell], 1)),
+            actual=float(flips[cell] / (counts[cell] or 1)),
             weight=float(design.cell_weights[cell]),
         )
         for cell in np.ndindex(counts.shape)

@@ -10,7 +10,7 @@ from fairrr_plugins.data.io.atomic import StrPath, atomic_write
 from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.data.values import spell, value_counts
 from fairrr_plugins.estimator.design import Design
-from fairrr_plugins.options import Choice
+from fairrr_plugins.options import Choice, flag
 from fairrr_plugins.study.settings import Settings
 
 
@@ -41,27 +41,29 @@ def read_design(path: StrPath, choice: Choice | None = None) -> tuple[Design, Co
     if not isinstance(saved := design.source.get("coding"), dict):
         return _from_library(design, choice)
     if choice.label or choice.sensitive:
-        raise ValueError("This design names its own columns: leave out --label and --sensitive.")
+        raise ValueError(
+            f"The design names its columns: leave out {flag('label')} and {flag('sensitive')}."
+        )
     return design, Coding.from_dict(saved)
 
 
 def _from_library(design: Design, choice: Choice) -> tuple[Design, Coding]:
     if not choice.label:
         raise ValueError(
-            "This design was saved from Python, so name the label column: --label COL."
+            f"This design was saved from Python, so name its label with {flag('label')}."
         )
     columns = choice.sensitive or design.group_columns
     if len(columns) != len(design.group_columns):
         raise ValueError(
-            f"This design has {len(design.group_columns)} group columns, so give --sensitive that "
-            f"many times; got {len(columns)}."
+            f"This design has {len(design.group_columns)} group columns, so name that many with "
+            f"{flag('sensitive')}; got {len(columns)}."
         )
-    values = [name for name in design.groups if name is not None]
-    frame = pd.DataFrame(values, columns=list(columns))
+    named = [name for name in design.groups if name is not None]
+    frame = pd.DataFrame(named, columns=list(columns))
     unfavorable, favorable = ((spell(label),) for label in design.labels)
     spellings = tuple(tuple(value_counts(frame[column])) for column in columns)
     coding = Coding(choice.label, favorable, unfavorable, tuple(columns), spellings)
-    names = dict(zip(values, coding.groups(frame), strict=True))
+    names = dict(zip(named, coding.groups(frame), strict=True))
     groups = tuple(names.get(name) for name in design.groups)
     reference = names.get(design.reference)
     return replace(design, groups=groups, reference=reference, labels=(0, 1)), coding

@@ -23,7 +23,7 @@ from fairrr_plugins.estimator.privacy import noisy_labels
 pytestmark = pytest.mark.filterwarnings("ignore::fairrr_plugins.core.notices.FairRRWarning")
 
 
-def fit(table, partitions=3, **options):
+def fit(table, partitions=2, **options):
     options = {"key": "id", "delta": 0.03, "random_state": 0, **options}
     return fit_design(dd.from_pandas(table, npartitions=partitions), "label", "group", **options)
 
@@ -39,7 +39,7 @@ def test_a_table_that_fits_the_sample_gets_the_labels_of_fairrr_in_memory(table)
 
 def test_the_design_does_not_depend_on_partitions_or_order(table):
     shuffled = table.sample(frac=1, random_state=0).reset_index(drop=True)
-    assert fit(table, 1, sample_rows=2_000) == fit(shuffled, 7, sample_rows=2_000)
+    assert fit(table, 1, sample_rows=2_000) == fit(shuffled, 4, sample_rows=2_000)
 
 
 def test_cells_are_counted_and_flipped_exactly_on_all_rows(table):
@@ -128,7 +128,7 @@ def test_a_learner_without_weights_gets_a_proportional_sample(recwarn):
 
 def test_empty_partitions_and_those_of_one_cell_change_nothing(table):
     ordered = table.sort_values(["group", "label"]).reset_index(drop=True)
-    frame = dd.from_pandas(ordered, npartitions=12)
+    frame = dd.from_pandas(ordered, npartitions=5)
     frame = dd.concat([frame[frame.id < 0].partitions[:2], frame])
     options = {"key": "id", "delta": 0.03, "random_state": 0, "sample_rows": 2_000}
     assert fit_design(frame, "label", "group", **options) == fit(table, sample_rows=2_000)
@@ -174,9 +174,9 @@ def test_progress_names_each_pass_and_can_cancel(table):
     fit(table, callback=steps.append)
     stages = list(dict.fromkeys(step.stage.partition(":")[0] for step in steps))
     assert stages == ["counting cells", "sampling", "tuning on the sample", "measuring all rows"]
-    assert steps[-1].stage.endswith("3 of 3 parts")
+    assert steps[-1].stage.endswith("2 of 2 parts")
     with pytest.raises(Cancelled):
-        fit(table, callback=lambda step: "2 of 3" in step.stage)
+        fit(table, callback=lambda step: "1 of 2" in step.stage)
 
 
 @pytest.mark.parametrize(

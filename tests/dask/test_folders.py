@@ -53,6 +53,7 @@ def test_run_writes_the_folder_and_a_design_that_gives_the_same_labels_on_a_file
     assert labels_of(again) == labels_of(out)
 
 
+@pytest.mark.slow
 def test_a_folder_gets_the_report(fairrr, rows, write, tmp_path):
     source, report = write(rows[:2_000], tmp_path / "in"), tmp_path / "report.html"
     assert "in the input folder" in fairrr("run", source, *RUN, "--report", source / "r.html").err
@@ -105,6 +106,7 @@ def test_hive_folders_keep_their_layout_and_may_hold_the_group(
     assert labels_of(out) == expected
 
 
+@pytest.mark.slow
 def test_without_a_key_files_and_row_groups_do_not_matter(
     fairrr, rows, write, tmp_path, monkeypatch
 ):

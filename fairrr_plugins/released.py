@@ -24,6 +24,8 @@ IN_PLACE = (
 MOVED = {
     "data.coding.Coding": "data.prepare.coding",
     "data.dataset.Dataset": "data.prepare.dataset",
+    "data.options.Choice": "options",
+    "data.options.ReadOptions": "options",
 }
 
 

@@ -5,21 +5,14 @@ from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from typing import Any
 
-from fairrr_plugins.options import (  # noqa: F401
-    METRICS,
-    MODELS,
-    SECRET_VARIABLE,
-    Choice,
+from fairrr_plugins.options import (
+    OPTIONS,
     OptionError,
-    ReadOptions,
     StudyOptions,
     check_values,
     parse,
     refuse_clashes,
 )
-from fairrr_plugins.options.table import OPTIONS
-
-STRATEGIES = OPTIONS["strategy"].rule.choices
 
 
 @dataclass(frozen=True, eq=False)

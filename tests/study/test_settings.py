@@ -5,13 +5,13 @@ from sklearn.svm import SVC
 
 from fairrr_plugins.core import metrics
 from fairrr_plugins.estimator.learners import LEARNERS
-from fairrr_plugins.options import Choice, ReadOptions
-from fairrr_plugins.study import Settings, settings
+from fairrr_plugins.options import METRICS, MODELS, Choice, ReadOptions
+from fairrr_plugins.study import Settings
 
 
 def test_the_light_lists_name_what_the_library_has():
-    assert list(settings.METRICS) == list(metrics.METRICS)
-    assert list(settings.MODELS) == list(LEARNERS)
+    assert list(METRICS) == list(metrics.METRICS)
+    assert list(MODELS) == list(LEARNERS)
 
 
 def test_column_and_reading_options_go_to_their_place():

@@ -62,8 +62,13 @@ def test_an_ambiguous_day_and_month_get_a_note(text, month, first):
     assert f"{text!r} are read with the {first} first" in data.notes[0]
 
 
+def test_a_short_year_that_lands_in_the_future_gets_a_note():
+    (note,) = read_dates(pd.Series(["5/17/85", "5/17/66"], name="born")).notes
+    assert "'5/17/66' is read as in 2066" in note
+
+
 def test_placeholders_among_dates_are_missing_and_noted():
-    texts = DAYS.dt.strftime("%Y-%m-%d")
+    texts = DAYS.astype(str)
     texts[:20], texts[20] = "9999-12-31", "unknown"
     data = prepare(table(when=texts), CHOICE)
     assert data.X["when"].isna().sum() == 21

@@ -243,8 +243,8 @@ def build_coding(
     rows = rows if keep_unlabelled else rows * coding.labels(frame).notna().to_numpy()
 
     def sizes() -> list[pd.Series]:
-        groups = coding.attribute_groups(frame).items()
-        return [pd.Series(rows).groupby(names.array).sum().rename(name) for name, names in groups]
+        groups = coding.attribute_groups(frame).reset_index(drop=True).items()
+        return [pd.Series(rows).groupby(names).sum().rename(name) for name, names in groups]
 
     if choice.only:
         coding = replace(coding, only=coding._names(frame).selection(choice.only))

@@ -27,6 +27,7 @@ _DATE = "|".join(
 _DURATION = r"(?:-?\d+ days?,? \+?)?\d+:\d\d(?::\d\d(?:\.\d+)?)?"
 # Databases write 9999-12-31 for "never", and one such row would flatten the rest when scaled.
 _YEARS = (1678, 2261)
+_FAR_AHEAD = 5
 _MOSTLY = 0.9
 _GLANCE = 200
 
@@ -64,6 +65,7 @@ def read_dates(column: pd.Series, day_first: bool | None = None) -> Dates | None
     else:
         day_first, notes = _order(texts, column.name, day_first)
         values = _parse(texts, bool(day_first))
+        notes += _century_notes(texts, values, column.name)
     unread = np.append(values.isna() & ~marks, False)[codes]
     placeholders = np.append(texts.str.match("0000|0001|9999"), False)[codes]
     if (unread & ~placeholders).sum() > (1 - _MOSTLY) * column.count() or values.isna().all():
@@ -127,6 +129,17 @@ def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
     fill(ordered, "mixed", day_first)
     fill(shaped & ~ordered, "mixed")
     return dates
+
+
+def _century_notes(texts: pd.Series, dates: pd.Series, name: object) -> list[str]:
+    """A year of two digits that lands far in the future is probably a year of birth."""
+    late = texts[dates.dt.year > pd.Timestamp.now().year + _FAR_AHEAD]
+    if (short := late[~late.str.contains(r"\d{4}")]).empty:
+        return []
+    return [
+        f"In {name!r}, {short.iloc[0]!r} is read as in {dates[short.index[0]].year}. "
+        "If that is the wrong century, write the years with four digits."
+    ]
 
 
 def _in_range(dates: pd.Series) -> pd.Series:

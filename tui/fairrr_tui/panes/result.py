@@ -50,8 +50,9 @@ class ResultPane(Pane):
             spread = GridView(await self.session.spread())
             self._wants_spread = False
             self._spread.remove_children()
-            self._spread.mount(spread)
-            self.call_after_refresh(spread.scroll_visible)
+            await self._spread.mount(spread)
+            await self.wait_for_refresh()
+            self.scroll_to_widget(spread, top=True)
         self._audit.show((await self.session.audit()).finding)
 
     def action_spread(self) -> None:

@@ -20,9 +20,11 @@ class CurvePlot(PlotWidget, can_focus=False, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__(allow_pan_and_zoom=False)
         self._end = 0.0
+        self._series: tuple[Points, Points, Points] | None = None
 
     def on_mount(self) -> None:
         self.margin_top, self.margin_bottom, self.margin_left = 1, 1, 6
+        self.call_later(self._paint)
 
     async def on_click(self, event: events.Click) -> None:
         canvas = self.query_one("#plot").region
@@ -31,6 +33,14 @@ class CurvePlot(PlotWidget, can_focus=False, inherit_bindings=False):
             await self.run_action(f"screen.set_delta({min(max(float(x), 0), self._end) / 100})")
 
     def draw(self, line: Points, cursor: Points, measured: Points) -> None:
+        self._series = line, cursor, measured
+        if self.is_mounted:
+            self._paint()
+
+    def _paint(self) -> None:
+        if self._series is None:
+            return
+        line, cursor, measured = self._series
         xs, ys = zip(*line, *cursor, *measured, strict=True)
         margin = max((max(ys) - min(ys)) / 10, 0.1)
         self._end = max(*xs, 1) * 1.03

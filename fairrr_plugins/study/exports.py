@@ -14,7 +14,6 @@ from fairrr_plugins.data.io.atomic import StrPath, atomic_write, check_writable
 from fairrr_plugins.data.io.writing import export_losses, write_relabelled
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.options import SAVED_DESIGN, STRATEGIES
-from fairrr_plugins.report import reproduce
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.designs import describe_source, write_design
 from fairrr_plugins.study.measures import Exported
@@ -33,12 +32,11 @@ _UNCERTIFIED = (
 )
 
 
-def inputs_of(settings: Settings, table: Table | None = None) -> list[StrPath | None]:
+def _inputs(settings: Settings) -> list[StrPath | None]:
     """The files that a study reads, which no export may replace."""
-    own = settings.objects.model is not None
-    named = (name for name in (settings.data, settings.test) if name)
-    paths = [path for name in named if (path := Path(name).expanduser()).is_file()]
-    return [*paths, table.path if table else None, None if own else model_file(settings.model)]
+    named = (Path(name).expanduser() for name in (settings.data, settings.test) if name)
+    model = model_file(settings.model) if settings.objects.model is None else None
+    return [*(path for path in named if path.is_file()), model]
 
 
 def check_exports(
@@ -62,7 +60,7 @@ def _check(
 ) -> tuple[str, ...]:
     if design:
         settings.refuse_clashes(SAVED_DESIGN)
-    inputs = inputs_of(settings, source)
+    inputs = _inputs(settings)
     targets = [check_writable(path, inputs=inputs) for path in (table, design, *others) if path]
     if repeated := [target for target in targets if targets.count(target) > 1]:
         raise ValueError(f"Two outputs have the same path: {repeated[0]}.")
@@ -93,7 +91,7 @@ def write_exports(
     if design:
         source = describe_source(settings, rows.dataset.coding)
         coded = replace(model.design_, labels=(0, 1))
-        write_design(coded, design, source, inputs_of(settings, rows.table))
+        write_design(coded, design, source, _inputs(settings))
     exported = Exported(
         path=str(table) if table else None,
         design=str(design) if design else None,
@@ -128,39 +126,6 @@ def _on_every_row(
 
 def write_text(result: Result | Check, path: StrPath, text: str) -> Path:
     """Write a report or a script, whole or not at all, and never over the study's inputs."""
-    with atomic_write(path, inputs=inputs_of(result.settings)) as scratch:
+    with atomic_write(path, inputs=_inputs(result.settings)) as scratch:
         scratch.write_text(text, encoding="utf-8")
     return Path(path)
-
-
-def write_python(result: Result, path: StrPath, toolkit: str = "fairlearn") -> Path:
-    return write_text(result, path, reproduce.python(result, toolkit))
-
-
-class refit:
-    def __init__(self, result: Result, callback: Callback | None = None) -> None:
-        self.result, self.callback, self.converged = result, callback, True
-
-    def write(self, table: StrPath | None, design: StrPath | None, mark: bool) -> tuple[str, ...]:
-        done = write_exports(
-            self.result, table=table, design=design, mark=mark, callback=self.callback
-        ).exported
-        assert done
-        self.converged = done.converged
-        told = f"Wrote the relabelled table to {table}: {done.flipped:,} labels flipped."
-        return (
-            *(f"Warning: {w}" for w in done.warnings),
-            *[told] * bool(table),
-            *[f"Wrote the design to {design}."] * bool(design),
-        )
-
-
-def export(
-    result: Result,
-    *,
-    table: Any = None,
-    design: Any = None,
-    mark: bool = False,
-    callback: Any = None,
-) -> tuple[str, ...]:
-    return refit(result, callback).write(table, design, mark)

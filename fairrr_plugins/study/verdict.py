@@ -14,6 +14,8 @@ from fairrr_plugins.study.steps import FEW_ROWS
 
 #: An interval this wide says little, so neither a miss nor a pass inside it is any comfort.
 WIDE = 0.3
+#: A miss this large is not landing on the target, even where noise could explain it.
+FAR_GAP, FAR_RATIO = 0.1, 0.15
 
 _HEADLINES: dict[Status, tuple[str, Tone]] = {
     "holds": ("Target met", "good"),
@@ -90,7 +92,9 @@ def _status(counts: Counts, figures: Figures, target: Target | None, by_ratio: b
     # All groups are at least as far apart as the large ones, whose interval is narrower.
     if any(_outside(each, target, by_ratio) for each in (figure, large) if each):
         return "misses"
-    return "too few rows" if figure.high - figure.low > WIDE else "within noise"
+    miss = target.ratio - figure.value if by_ratio else figure.value - target.delta
+    far = miss > (FAR_RATIO if by_ratio else FAR_GAP)
+    return "too few rows" if far or figure.high - figure.low > WIDE else "within noise"
 
 
 def _deciding(figures: Figures, by_ratio: bool) -> tuple[Figure | None, Figure | None]:

@@ -67,6 +67,11 @@ def test_the_same_miss_in_a_check_is_not_expected():
     assert "expected" not in verdict.text
 
 
+def test_a_large_miss_is_not_called_expected_because_the_rows_are_few():
+    verdict = verdict_on(selecting(0.5, 0.33, rows=100), selecting(0.6, 0.2, rows=100), delta=0.05)
+    assert verdict.status == "too few rows" and not verdict.meets("within-noise")
+
+
 def test_a_requirement_needs_a_target():
     with pytest.raises(ValueError, match="needs a target"):
         verdict_on(selecting(0.4, 0.4)).meets("holds")

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,8 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def measure(read: Callable[[Path], Any], path: Path) -> tuple[float, float, str]:
-    """CPU seconds, the peak memory of the process in MB, and any refusal."""
+    """CPU seconds after imports, the peak memory of the process in MB, and any refusal."""
+    import_module("fairrr_plugins.data.io.formats.delimited")
     start, refusal = time.process_time(), ""
     try:
         read(path)
@@ -80,9 +82,11 @@ def past_the_limits(folder: Path) -> list[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
+    parser.add_argument("--skip-limits", action="store_true")
+    arguments = parser.parse_args()
+    rows = arguments.rows
     with tempfile.TemporaryDirectory() as folder:
-        for path in alone(past_the_limits, Path(folder)):
+        for path in [] if arguments.skip_limits else alone(past_the_limits, Path(folder)):
             seconds, peak, refusal = alone(measure, read_table, path)
             print(f"{seconds:5.2f} s {peak:5.0f} MB  {refusal or f'{path.name} WAS READ'}")
         for make in (census, scores):

@@ -54,7 +54,7 @@ def check_shape(rows: int, columns: int) -> None:
     """Refuse a table with too many rows, columns or cells."""
     if columns > MAX_COLUMNS:
         raise ValueError(
-            f"It has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            f"It has at least {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Keep fewer, or pass the matrix to FairRR in Python."
         )
     if rows > MAX_ROWS:

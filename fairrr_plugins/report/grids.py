@@ -103,18 +103,19 @@ def groups_grid(result: Result | Check, intervals: bool = True) -> Grid:
     groups = final(result).groups
     names, note = _marked(groups, result.settings.metric)
     columns = {"Group": names, rows_title(result): [f"{group.rows:,}" for group in groups]}
+    title, meaning = "Who is selected", ""
     if result.kind == "check" and any(group.label_rate for group in groups):
+        meaning = "Favourable labels: among the rows that have an outcome."
         columns["Favourable labels"] = [percent(group.label_rate, intervals) for group in groups]
     for stage, figures in stages(result).items():
-        title = "Selected" if result.kind == "check" else f"Selected {stage.lower()}"
-        columns[title] = [percent(group.selection_rate, intervals) for group in figures.groups]
-    title, moved = "Who is selected", ""
+        name = "Selected" if result.kind == "check" else f"Selected {stage.lower()}"
+        columns[name] = [percent(group.selection_rate, intervals) for group in figures.groups]
     if result.kind == "run" and result.changes:
         columns["Gained"] = [f"{change.gained:,}" for change in result.changes]
         columns["Lost"] = [f"{change.lost:,}" for change in result.changes]
-        title, moved = "Who gained and who lost", "Gained: selected only after. Lost: only before."
+        title, meaning = "Who gained and who lost", "Gained: selected only after. Lost: only before."
     rows = tuple(zip(*columns.values(), strict=True))
-    return Grid(title, tuple(columns), rows, _note(moved, _INTERVALS * intervals, note))
+    return Grid(title, tuple(columns), rows, _note(meaning, _INTERVALS * intervals, note))
 
 
 def reference_grids(result: Result | Check, intervals: bool = True) -> tuple[Grid, ...]:
@@ -140,7 +141,10 @@ def _against(result: Result | Check, attribute: Any, intervals: bool) -> Grid:
         for same in by_stage
         if same[0].attribute == attribute.name and not same[0].is_reference
     )
-    note = f"Gap: how far a group's rate is below that of {attribute.reference}."
+    note = _note(
+        f"Gap: how far a group's rate is below that of {attribute.reference}.",
+        "Each interval is for one group; the verdict's covers them all at once." * intervals,
+    )
     title = f"By {attribute.name}, against {attribute.reference}"
     return Grid(title, ("Group", *_compared(result)), rows, note)
 
@@ -245,7 +249,7 @@ def proxies_grid(audit: AuditChange, limit: int = 10) -> Grid:
     )
     note = (
         "Importance: how much the error rises when the column is shuffled. Alone: the error "
-        "from that column only. Without: the error left when it and those above it are removed."
+        "from that column only. Without: the error left when it and those above it are remeaning."
     )
     return Grid("Proxies", ("Column", "Importance", "Error alone", "Error without"), rows, note)
 

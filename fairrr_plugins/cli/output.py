@@ -6,6 +6,7 @@ Everything is printed as text: a name in a user's table is never markup or a ter
 from __future__ import annotations
 
 import json
+import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
@@ -62,7 +63,7 @@ def show(*blocks: Block) -> None:
             say(f"\n{block.title}", "bold")
         match block:
             case Grid():
-                console.print(_table(block))
+                console.print(_table(block, console.width))
                 say(block.note, "dim")
             case Terms():
                 _show_terms(console, block)
@@ -76,14 +77,21 @@ def show(*blocks: Block) -> None:
                 say(block)
 
 
-def _table(grid: Grid) -> Table:
+def _table(grid: Grid, width: int) -> Table:
+    """A table that is too wide puts each interval under its figure."""
+    columns = zip(grid.columns, *grid.rows, strict=True)
+    wide = sum(max(map(len, cells)) + 2 for cells in columns) - 2 > width
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, title in enumerate(grid.columns):
         table.add_column(
-            _text(title), justify="left" if place < grid.text_columns else "right", overflow="fold"
+            _text(title.replace(" ", "\n", wide)),
+            justify="left" if place < grid.text_columns else "right",
+            overflow="fold",
         )
     for row in grid.rows:
-        table.add_row(*map(_text, row))
+        names, figures = row[: grid.text_columns], row[grid.text_columns :]
+        stacked = (re.sub(r" (?=[(±])", "\n", each) if wide else each for each in figures)
+        table.add_row(*map(_text, (*names, *stacked)))
     return table
 
 

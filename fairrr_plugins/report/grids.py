@@ -43,11 +43,11 @@ def _note(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def group_names(groups: Iterable[Any]) -> list[str]:
+def group_names(groups: Iterable[Any], field: str = "name") -> list[str]:
     """Each group's name, after its column's where there are several columns."""
     groups = list(groups)
     several = len({group.attribute for group in groups}) > 1
-    return [f"{group.attribute}: " * several + group.name for group in groups]
+    return [f"{group.attribute}: " * several + getattr(group, field) for group in groups]
 
 
 def _marked(groups: tuple[Any, ...], metric: str = "") -> tuple[list[str], str]:
@@ -211,11 +211,11 @@ def _flips(cells: tuple[FlipRate, ...], rows_counted: str, note: str) -> Grid:
     weighted = any(cell.weight != 1 for cell in cells)
     rows = tuple(
         (
-            *(cell.group, cell.label, f"{cell.rows:,}", f"{cell.flipped:,}"),
+            *(name, cell.label, f"{cell.rows:,}", f"{cell.flipped:,}"),
             *(percent(cell.actual), percent(cell.designed)),
             *[decimal(cell.weight)] * weighted,
         )
-        for cell in cells
+        for name, cell in zip(group_names(cells, "group"), cells, strict=True)
     )
     columns = ("Group", "Label", rows_counted, "Changed", "Share", "Planned share")
     return Grid("Labels changed", (*columns, *["Weight"] * weighted), rows, note, 2)
@@ -288,15 +288,18 @@ def curve_grid(curve: Curve, most: int = 9) -> Grid:
 def comparison_grid(comparison: Comparison) -> Grid:
     """A row for each method, with each failure and caveat under the table."""
     bounded = "disparity" if comparison.settings.min_ratio is None else "ratio"
-    shown = {
-        **{name: FIGURES[name] for name in (bounded, "accuracy", "auc", "selection_rate")},
-        "unfavorable_among_selected": ("Bad rate", percent),
-    }
+    title, write = FIGURES[bounded]
     rows = tuple(
         (
             row.title + " †" * row.needs_group + " ‡" * (not row.honours),
             _STANDING.get(row.status, str(row.status)),
-            *(mean_and_sd(getattr(row, name), write) for name, (_, write) in shown.items()),
+            mean_and_sd(getattr(row, bounded), write).replace(" points", ""),
+            mean_and_sd(row.accuracy, percent),
+            decimal(row.auc.mean if row.auc else None),
+            *(
+                percent(share.mean if share else None)
+                for share in (row.selection_rate, row.unfavorable_among_selected)
+            ),
             f"{row.seconds.mean:.2f}" if row.seconds else "–",
         )
         for row in comparison.rows
@@ -312,9 +315,9 @@ def comparison_grid(comparison: Comparison) -> Grid:
         * any(not row.honours for row in comparison.rows),
         *(f"{row.title}: {row.note}" for row in comparison.rows if row.note),
     )
-    columns = ("Method", "Meets target", *(title for title, _ in shown.values()), "Seconds")
-    title = f"Methods: {target(comparison.settings)}"
-    return Grid(title, columns, rows, "\n".join(filter(None, lines)), 2)
+    figures = (title + ", points" * (write is points), "Accuracy", "AUC", "Selected", "Bad rate")
+    columns, note = ("Method", "Meets target", *figures, "Seconds"), "\n".join(filter(None, lines))
+    return Grid(f"Methods: {target(comparison.settings)}", columns, rows, note, 2)
 
 
 def catalogue_grid(entries: Iterable[Entry]) -> Grid:

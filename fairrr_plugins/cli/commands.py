@@ -53,7 +53,6 @@ def check(
 ) -> None:
     """Show the same evidence for decisions or scores that you already have."""
     from fairrr_plugins.study import checking
-    from fairrr_plugins.study.auditing import add_audit
     from fairrr_plugins.study.cache import Cache
     from fairrr_plugins.study.exports import check_exports
 
@@ -61,14 +60,19 @@ def check(
     refuse("needs a target: --delta or --min-ratio", require=require and aimless)
     refuse("cannot go without --report", title=title and not report, author=author and not report)
     with output.progress() as callback:
-        shared: dict[str, Any] = {"cache": Cache(), "callback": callback}
-        check_exports(settings, others=[report], cache=shared["cache"])
-        rule: dict[str, Any] = {"threshold": threshold, "lower_is_favorable": lower_is_favorable}
+        cache = Cache()
+        check_exports(settings, others=[report], cache=cache)
         result = checking.check(
-            settings, prediction, selected=selected or (), audit=False, **rule, **shared
+            settings,
+            prediction,
+            selected=selected or (),
+            threshold=threshold,
+            lower_is_favorable=lower_is_favorable,
+            audit=not no_audit,
+            proxies=bool(report),
+            cache=cache,
+            callback=callback,
         )
-        if not no_audit:
-            result = add_audit(result, proxies=bool(report), **shared)
     with output.files_first(lambda: output.present(result, as_json)) as told:
         if report:
             result.write_report(report, title=title, author=author)

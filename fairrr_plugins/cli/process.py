@@ -21,16 +21,8 @@ class _Stopped(BaseException):
     """A signal to stop. It is no `KeyboardInterrupt`, which some learners catch and go on from."""
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run `fairrr` and exit with its code."""
-    with _streams(), _signals():
-        from fairrr_plugins.cli.app import invoke
-
-        invoke(arguments)
-
-
 @contextmanager
-def _signals() -> Iterator[None]:
+def signals() -> Iterator[None]:
     """Unwind on Ctrl-C or a request to end, so that half-written files are removed."""
     received: list[int] = []
 
@@ -79,7 +71,8 @@ class _Stream:
 
 
 @contextmanager
-def _streams() -> Iterator[None]:
+def streams() -> Iterator[None]:
+    """Let the work go on whatever becomes of standard output and standard error."""
     with ExitStack() as stack:
         for stream, redirect in ((sys.stdout, redirect_stdout), (sys.stderr, redirect_stderr)):
             # Python gives None for a stream that the shell closed.

@@ -149,7 +149,6 @@ def _on_file(
     settings: Settings, files: _Files, beside: _Beside, audit: bool
 ) -> tuple["Result", _Extras]:
     from fairrr_plugins import study
-    from fairrr_plugins.study.auditing import add_audit
     from fairrr_plugins.study.cache import Cache
     from fairrr_plugins.study.experiment import spread
     from fairrr_plugins.study.exports import check_exports
@@ -161,9 +160,8 @@ def _on_file(
         output.warn(
             *check_exports(settings, **paths, others=[files.report, files.python], cache=cache)
         )
-        result = study.run(settings, audit=False, **shared)
-        if audit:
-            result = add_audit(result, proxies=beside.proxies or bool(files.report), **shared)
+        proxies = beside.proxies or bool(files.report)
+        result = study.run(settings, audit=audit, proxies=proxies, **shared)
         if beside.curve or beside.measure:
             extras["curve"] = study.tradeoff_curve(settings, measure=beside.measure, **shared)
         elif files.report:

@@ -113,7 +113,10 @@ def groups_grid(result: Result | Check, intervals: bool = True) -> Grid:
     if result.kind == "run" and result.changes:
         columns["Gained"] = [f"{change.gained:,}" for change in result.changes]
         columns["Lost"] = [f"{change.lost:,}" for change in result.changes]
-        title, meaning = "Who gained and who lost", "Gained: selected only after. Lost: only before."
+        title, meaning = (
+            "Who gained and who lost",
+            "Gained: selected only after. Lost: only before.",
+        )
     rows = tuple(zip(*columns.values(), strict=True))
     return Grid(title, tuple(columns), rows, _note(meaning, _INTERVALS * intervals, note))
 

@@ -206,8 +206,3 @@ def _exported(result: Result) -> Iterator[_Part]:
     }
     yield Terms("What was exported", tuple((name, text) for name, text in pairs.items() if text))
     yield _Points("Warnings from the export", files.warnings, warning=True)
-
-
-def write_report(result: Result | Check, path: Any, **options: Any) -> Any:
-    """The result's own method, until the app has followed."""
-    return result.write_report(path, **options)

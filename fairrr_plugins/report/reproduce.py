@@ -36,8 +36,7 @@ def command(result: Result | Check, step: Step | None = None) -> str:
     if result.settings.objects:
         return ""
     settings = step.apply(result.settings) if step else result.settings
-    extra = result.arguments if result.kind == "check" else ()
-    return command_line(("fairrr", result.kind), settings, extra)
+    return command_line(("fairrr", result.kind), settings, result.arguments)
 
 
 def command_line(

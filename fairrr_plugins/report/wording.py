@@ -319,12 +319,3 @@ def audit_lines(audit: AuditChange) -> tuple[str, ...]:
         )
     lines = (found.meaning, evidence, audit.explanation, *found.notes, _assuming(found.assumes))
     return tuple(filter(None, lines))
-
-
-def __getattr__(name: str) -> Any:
-    """Names that have moved, until the app and the comparison have followed."""
-    if name == "number":
-        return decimal
-    from fairrr_plugins.report import grids
-
-    return getattr(grids, name)

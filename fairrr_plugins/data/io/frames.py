@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats.fresh import Fresh
@@ -34,7 +35,11 @@ def table_from_frame(frame: Any, name: str = "DataFrame") -> Table:
         plain, notes = plain_frame(stored)
     else:
         content = frame.to_arrow()
-        stored = content.to_pandas(types_mapper=pd.ArrowDtype)
+        # pandas takes no unsigned codes from older releases of Arrow.
+        signed = pa.schema(
+            field.with_type(_with_signed_codes(field.type)) for field in content.schema
+        )
+        stored = content.cast(signed).to_pandas(types_mapper=pd.ArrowDtype)
         plain, notes = plain_table(content)
     digest = hashlib.sha256(repr(list(plain.columns)).encode())
     digest.update(pd.util.hash_pandas_object(plain, index=False).to_numpy("<u8").tobytes())
@@ -49,6 +54,12 @@ def table_from_frame(frame: Any, name: str = "DataFrame") -> Table:
         origin=Fresh(stored.set_axis(plain.columns, axis=1)),
     )
     return without_bookkeeping(table)
+
+
+def _with_signed_codes(kind: pa.DataType) -> pa.DataType:
+    if not pa.types.is_dictionary(kind):
+        return kind
+    return pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
 
 
 def without_bookkeeping(table: Table) -> Table:

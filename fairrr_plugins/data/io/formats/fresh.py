@@ -59,7 +59,7 @@ class Fresh:
             # Categories may be in order of first appearance, which tells a true label.
             known = known.sort_values() if edit.private else known
             frame[name] = pd.Categorical(cells, known, labels.cat.ordered)
-        elif edit.private and "dictionary" in str(labels.dtype):
+        elif "dictionary" in str(labels.dtype):
             frame[name] = frame[name].astype("category")
         else:
             frame[name] = frame[name].astype(labels.dtype)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn.svm import LinearSVC
 from sklearn.utils.parallel import Parallel, delayed
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
@@ -29,7 +30,7 @@ from fairrr_plugins.estimator.teacher import BlendedTeacher
 
 T = TypeVar("T")
 
-_LINEAR = ("sklearn.linear_model", "sklearn.svm", "sklearn.discriminant_analysis")
+_LINEAR = ("sklearn.linear_model", "sklearn.discriminant_analysis")
 _ONE_CLASS = (
     "The learner would be left with one class: there are too few rows of the rarer label for "
     "these flips or folds. Use more rows or a larger delta."
@@ -66,7 +67,8 @@ class BoundLearner:
             encoder = self._estimator[: self._shared]
             self.X, self._encoding = encoder.fit_transform(X), encoder.steps
             self._rest = self._estimator[self._shared :]
-        self.linear = type(final_step(estimator)).__module__.startswith(_LINEAR)
+        last = final_step(estimator)
+        self.linear = isinstance(last, LinearSVC) or type(last).__module__.startswith(_LINEAR)
         self.takes_weights = weight_argument(self._rest) is not None
 
     def fit(self, labels: Mask, weights: Floats | None, rows: Ints | None = None) -> "BoundModel":

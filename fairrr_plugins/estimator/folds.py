@@ -26,6 +26,10 @@ def make_folds(cv: Any, X: Any, y: Any, sample: Sample, seed: int) -> list[Fold]
         return _checked(_positions(_split(check_cv(cv), X, y, people), len(cells)), sample)
     if people is not None:
         return list(GroupKFold(cv, shuffle=True, random_state=seed).split(cells, groups=people))
+    if np.bincount(cells).max() < int(cv):
+        raise ValueError(
+            f"{len(cells):,} rows are too few to tune on: no group has {cv} rows with one label."
+        )
     with warnings.catch_warnings():
         # Small groups get a warning of their own, in the user's terms.
         warnings.filterwarnings("ignore", "The least populated class")
@@ -71,9 +75,7 @@ def _checked(folds: list[Fold], sample: Sample) -> list[Fold]:
         raise ValueError("cv gave no splits; a generator is used up after one fit, so pass a list.")
     for train, test in folds:
         if np.isin(test, train).any():
-            raise ValueError(
-                "cv must hold out rows that it does not fit; a split has both."
-            )
+            raise ValueError("cv must hold out rows that it does not fit; a split has both.")
         if sample.people is not None and np.isin(sample.people[test], sample.people[train]).any():
             raise ValueError(
                 "cv puts rows with one value of groups on both sides of a split. Use a number of "

@@ -9,7 +9,14 @@ from scipy import sparse
 
 from fairrr_plugins.core.arrays import Ints, Mask
 from fairrr_plugins.core.comparisons import Comparisons
-from fairrr_plugins.estimator.columns import as_column, as_frame, check_length, listing, n_rows
+from fairrr_plugins.estimator.columns import (
+    as_column,
+    as_frame,
+    check_length,
+    listing,
+    n_rows,
+    with_true_type,
+)
 from fairrr_plugins.estimator.references import (
     MIN_REFERENCE_ROWS,
     crossed_reference,
@@ -159,6 +166,8 @@ def factorize_groups(frame: pd.DataFrame, missing_group: str) -> Groups:
         raise ValueError(
             f"missing_group must be one of {listing(MISSING_GROUP)}; got {missing_group!r}."
         )
+    for _, column in frame.loc[:, (frame.dtypes == np.object_).to_numpy()].items():
+        with_true_type(column)  # It names a column of lists, which factorize cannot.
     missing = frame.isna().to_numpy().any(axis=1)
     _refuse_missing(missing, missing_group)
     known, names = _combinations(frame[~missing] if missing.any() else frame)

@@ -11,9 +11,10 @@ from fairrr_plugins.core.flips import Flipper
 from fairrr_plugins.core.metrics import Rates, Target, conditions
 from fairrr_plugins.core.search.baseline import Baseline
 from fairrr_plugins.core.search.evaluation import Evaluation
-from fairrr_plugins.core.search.plan import Plan, Planner, useful_plan
+from fairrr_plugins.core.search.plan import NEAR, Plan, Planner, useful_plan
 from fairrr_plugins.core.search.prices import PricePlanner
-from fairrr_plugins.core.search.refine import M, Trial, best, inset, rank, refine
+from fairrr_plugins.core.search.refine import M, Measured, Trial, best, inset, rank, refine
+from fairrr_plugins.core.search.response import ShiftCorrector
 from fairrr_plugins.core.search.scale import Scale
 from fairrr_plugins.core.search.surrogate import Guess, LinearSurrogate
 from fairrr_plugins.core.search.thresholds import ThresholdPlanner
@@ -22,8 +23,8 @@ from fairrr_plugins.core.strategies import MECHANISMS, Demand, Treatment
 # The most trials in tuning, and in correcting the final fit.
 _TRIALS = 12
 _CORRECTIONS = 7
-# This many standard errors from the target is near it: the optimism of folds holds that far.
-_NEAR = 3
+# Steps toward the planned rates on a linear learner's surrogate, where they cost no fit.
+_FREE_AIMS = 3
 # How many standard errors inside its target a gap may stay. Flexible learners vary more from one
 # fit to the next, and each fit costs more.
 _SLACK = 0.5
@@ -85,7 +86,7 @@ class Search:
         if after.rates.constant or not plan.target.met(after.rates):
             after = min(baseline.checked, after, key=lambda e: rank(e.rates, plan.target, cut))
             before = after.rates if after is baseline.checked else before
-        missed = max(target.miss(plan.rates), target.volume_miss(plan.rates)) > _NEAR
+        missed = max(target.miss(plan.rates), target.volume_miss(plan.rates)) > NEAR
         reachable = not (missed or plan.rates.constant or plan.target != target)
         cost = attempt.planner.unconstrained.lead(cut) - plan.rates.lead(cut)
         return Outcome(target, self.strategy, before, after, cut, reachable, cost)
@@ -171,29 +172,36 @@ class _Attempt:
 
     def near(self, trial: Trial[Evaluation]) -> bool:
         target, rates = self.plan.target, trial.result.rates
-        miss = max(abs(target.miss(rates)), target.volume_miss(rates))
-        return miss < _NEAR and not rates.constant
+        miss = max(target.miss(rates), self.plan.spare(rates), target.volume_miss(rates))
+        return miss < NEAR and not rates.constant
 
-    def _first_demand(self) -> Demand:
-        """The best demand that can be had without a fit."""
-        search, planner, demand = self._search, self.planner, self.plan.demand
-        if search.baseline.model.simple and isinstance(planner, ThresholdPlanner):
-            flattens = self.treat(demand).flipped.any() and not search.mechanism.by_features
-            if flattens:
-                return self._best(LinearSurrogate(planner).evaluate, demand, _TRIALS).demand
-        return demand
+    def _first_demand(self, evaluate: Callable[[Treatment], Measured]) -> Demand:
+        """The plan's demand, mended for what the strategy does to it."""
+        search, planner, corrector = self._search, self.planner, self._corrector
+        demand, mechanism = self.plan.demand, search.mechanism
+        if not (isinstance(planner, ThresholdPlanner) and isinstance(corrector, ShiftCorrector)):
+            return demand
+        flips = self.treat(demand).flipped.any() and not mechanism.by_features
+        if surrogate := flips and (search.baseline.model.simple or self._evaluator.learner.linear):
+            evaluate = LinearSurrogate(planner).evaluate
+        # How many rows to flip by score is a rough guess, so each group's part needs aiming too.
+        for _ in range(mechanism.by_score * (_FREE_AIMS if surrogate else 1)):
+            rates = evaluate(self.treat(demand)).rates
+            demand = corrector.toward_plan(demand, rates, inset(search.slack))
+        return self._best(evaluate, demand, _TRIALS).demand if surrogate else demand
 
     def tune(self) -> Trial[Evaluation]:
         measure, evaluator = self._search.measure, self._evaluator
         evaluator.stage = "tuning"
         if measure == "copied":
             return self._copy()
+        evaluate = evaluator.out_of_fold if measure == "out of fold" else evaluator.whole
+        first = self._first_demand(evaluate)
         if measure != "corrected":
-            evaluate = evaluator.out_of_fold if measure == "out of fold" else evaluator.whole
-            return self._best(evaluate, self._first_demand(), _TRIALS)
+            return self._best(evaluate, first, _TRIALS)
         # A correction will move the gap anyway, so exactness now would waste fits.
         kept: list[Trial[Evaluation]] = []
-        for trial in self._refine(evaluator.whole, self._first_demand(), _TRIALS):
+        for trial in self._refine(evaluate, first, _TRIALS):
             if self.near(trial):
                 return trial
             kept = [best([*kept, trial], self.plan.target)]
@@ -243,7 +251,5 @@ class _Attempt:
         def measure(demand: Demand) -> M:
             return evaluate(self.treat(demand))
 
-        yield from refine(
-            measure, self._corrector, first, self.plan.target, self._search.slack, budget
-        )
+        yield from refine(measure, self._corrector, first, self.plan, self._search.slack, budget)
         self._corrector.restart()

@@ -10,6 +10,8 @@ from fairrr_plugins.core.strategies import Demand
 
 #: A result is close to a constant decision when it keeps under this share of the baseline's lead.
 USEFUL_LEAD = 0.25
+#: This many standard errors from a bound is near it.
+NEAR = 3
 # A target that is out of reach is widened toward the baseline's gap in this many steps.
 _WIDENINGS = 12
 
@@ -19,6 +21,14 @@ class Plan:
     target: Target  # wider than asked where only a near-constant decision would meet that
     demand: Demand
     rates: Rates  # what the demand should give
+
+    def spare(self, rates: Rates) -> float:
+        """How many standard errors `rates` are inside the bounds that the plan presses on."""
+        planned, found = (
+            self.target.excess(r) / self.target.errors(r) for r in (self.rates, rates)
+        )
+        pressed = planned > -NEAR
+        return -float(found[pressed].max()) if pressed.any() else 0.0
 
 
 class Corrector(Protocol):

@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 
 from fairrr_plugins.core.metrics import TOLERANCE, Rates, Target
-from fairrr_plugins.core.search.plan import Corrector
+from fairrr_plugins.core.search.plan import Corrector, Plan
 from fairrr_plugins.core.strategies import Demand
 
 # With each trial a gap may stay this many times further inside the target, so that a learner whose
@@ -40,22 +40,22 @@ def refine(
     measure: Callable[[Demand], M],
     corrector: Corrector,
     demand: Demand,
-    target: Target,
+    plan: Plan,
     slack: float,
     budget: int,
 ) -> Iterator[Trial[M]]:
     """Up to `budget` trials, from `demand` on. It stops at one that meets the target and is at
     most `slack` standard errors inside it, which is too little waste to pay for a fit."""
-    for step in range(budget):
+    for _ in range(budget):
         result = measure(demand)
         yield Trial(demand, result)
         rates = result.rates
-        # Groups that are all moved alike owe nothing to the bounds between them.
-        frugal = target.miss(rates) >= -slack or np.ptp(demand.shifts) < 1e-9
-        if step + 1 == budget or (target.met(rates) and frugal and not rates.constant):
+        if plan.target.met(rates) and plan.spare(rates) <= slack and not rates.constant:
             return
         slack *= _WIDENING
-        demand = corrector.correct(demand, rates, inset(slack))
+        last, demand = demand, corrector.correct(demand, rates, inset(slack))
+        if np.allclose(demand.shifts, last.shifts, rtol=1e-4, atol=0):  # The same fit again.
+            return
 
 
 def rank(rates: Rates, target: Target, cut: float) -> tuple[bool, bool, float]:

@@ -12,8 +12,8 @@ from fairrr_plugins.core.search.curves import ThresholdCurve, scan
 from fairrr_plugins.core.search.plan import Plan
 from fairrr_plugins.core.strategies import Demand
 
-# Past this shift, in log-odds, the labels hardly change.
-_LARGEST_SHIFT = 10.0
+#: Past this shift, in log-odds, the labels hardly change.
+LARGEST_SHIFT = 10.0
 # The least ridge on a step. It keeps a direction that the learner ignores from running away.
 _DAMPING = 0.1
 # The range of a group's answer to its own shift, and the usual one, both in log-odds.
@@ -40,7 +40,7 @@ class ShiftCorrector:
     ) -> None:
         """`common` is the part of the shifts that sets the overall rate."""
         self._target, self._curves, self._common = plan.target, curves, common
-        self._response = _Response(baseline, plan)
+        self._response, self._planned = _Response(baseline, plan), plan.rates.selection
         self._best: tuple[float, Floats, Rates] | None = None
         self._damping = _DAMPING
 
@@ -58,10 +58,16 @@ class ShiftCorrector:
             )
         else:
             self._damping = min(2 * self._damping, 1.0)
-        return replace(demand, shifts=self._step(*self._best[1:], inset))
+        _, shifts, rates = self._best
+        return replace(demand, shifts=self._step(shifts, rates, rates.selection, inset))
 
-    def _step(self, shifts: Floats, rates: Rates, inset: float) -> Floats:
-        """The shifts that should bring the groups into the nearest window."""
+    def toward_plan(self, demand: Any, rates: Rates, inset: float) -> Demand:
+        """A step toward the planned rates themselves, and not toward the nearest that will do."""
+        self._response.learn(demand.shifts, rates)
+        return replace(demand, shifts=self._step(demand.shifts, rates, self._planned, inset))
+
+    def _step(self, shifts: Floats, rates: Rates, anchor: Floats, inset: float) -> Floats:
+        """The shifts that should bring the groups into the window nearest to `anchor`."""
         release = self._common - shifts
         curves = [
             curve.through(rates.selection[group], rates.values[:, group])
@@ -71,12 +77,12 @@ class ShiftCorrector:
         unshifted = expit(_odds(rates) + self._response.own * release)
         preferred = selection.searchsorted(unshifted).clip(0, len(selection) - 1)
         options = scan(curves, preferred, self._target, rates, inset)
-        distance = rates.mass.sum(axis=1) @ (selection[options] - rates.selection[:, None]) ** 2
+        distance = rates.mass.sum(axis=1) @ (selection[options] - anchor[:, None]) ** 2
         cuts = options[:, distance.argmin()]
         wanted = logit(selection[cuts].clip(1e-4, 1 - 1e-4)) - _odds(rates)
         step = self._response.solve(wanted, cuts != preferred, release, self._damping)
         reach = np.maximum(np.abs(shifts), 1.0)
-        return (shifts + step.clip(-reach, reach)).clip(-_LARGEST_SHIFT, _LARGEST_SHIFT)
+        return (shifts + step.clip(-reach, reach)).clip(-LARGEST_SHIFT, LARGEST_SHIFT)
 
 
 class _Response:

@@ -10,13 +10,14 @@ from fairrr_plugins.core.arrays import Floats, Mask, share
 from fairrr_plugins.core.costs import threshold_costs
 from fairrr_plugins.core.metrics import Rates, Target
 from fairrr_plugins.core.sample import Sample
+from fairrr_plugins.core.search.bracket import Bracket
 from fairrr_plugins.core.search.curves import ThresholdCurve, build_curves, scan
 from fairrr_plugins.core.search.plan import Plan
 from fairrr_plugins.core.search.response import ShiftCorrector
 from fairrr_plugins.core.search.scale import Scale
 
-_SMOOTH = 0.5
-_ALWAYS = False
+# A group's gain is smoothed over this many times n^(-1/3) of its n rows.
+_SMOOTHING = 0.5
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class ThresholdPlanner:
 
     def corrector(self, plan: Plan, baseline: Rates) -> ShiftCorrector:
         common = float(self.scale.shift(np.array(self._common_score(plan.target))))
-        return ShiftCorrector(plan, baseline, self.curves, common)
+        one_gap = baseline.values.size == 2 and plan.target.selection_rate is None
+        return (Bracket if one_gap else ShiftCorrector)(plan, baseline, self.curves, common)
 
     def _common_score(self, target: Target) -> float:
         """The one threshold for all groups that gives the overall rate asked for."""
@@ -97,12 +99,12 @@ class ThresholdPlanner:
     def _gain(self, curve: ThresholdCurve, rows: float) -> Floats:
         """The learner's objective at each cut, smoothed so that lucky labels make no peak."""
         cut = self.scale.cut
-        if self._overfitted or _ALWAYS:
+        if self._overfitted:
             shifts = self.scale.shift((curve.scores[1:] + curve.scores[:-1]) / 2)
             worth = expit(logit(cut) + shifts) - cut
             return np.append(0, (worth * np.diff(curve.selected.sum(axis=0))).cumsum())
         gain = np.array([-cut, 1 - cut]) @ curve.selected
-        width = _SMOOTH * len(gain) / rows ** (1 / 3)
+        width = _SMOOTHING * len(gain) / rows ** (1 / 3)
         if width < 2:
             return gain
         return np.append(0, gaussian_filter1d(np.diff(gain), width, truncate=2.5).cumsum())

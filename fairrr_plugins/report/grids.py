@@ -310,6 +310,7 @@ def comparison_grid(comparison: Comparison) -> Grid:
     splits = f"Mean ± standard deviation over {comparison.seeds} splits"
     lines = (
         f"{splits if comparison.seeds > 1 else 'One split'}, on rows that were not trained on. "
+        "Meets target: by the mean on those rows, which is no guarantee for others. "
         "Bad rate: the share of unfavourable labels among the selected. One decision for "
         f"everyone has an accuracy of {percent(comparison.constant_accuracy)}.",
         "† Needs the group of every row that it decides."

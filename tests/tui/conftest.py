@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import threading
 from contextlib import asynccontextmanager
 
@@ -47,8 +48,10 @@ class User:
     async def until(self, condition, what="That"):
         try:
             async with asyncio.timeout(PATIENCE):
-                while not condition():
-                    await asyncio.sleep(0.1)  # A look renders the whole screen.
+                for looks in itertools.count(1):
+                    if condition():
+                        return
+                    await asyncio.sleep(min(0.03 * looks, 0.5))  # A look renders the screen.
         except TimeoutError:
             pytest.fail(f"{what} never came:\n" + "\n".join(self.lines))
 
@@ -110,6 +113,8 @@ def state(tmp_path_factory, monkeypatch):
 def start(few_trees, monkeypatch, request):
     # Pilot waits up to a second for the process to go idle, which it never does during a fit.
     monkeypatch.setattr("textual.pilot.wait_for_idle", lambda *_: asyncio.sleep(0.01))
+
+    monkeypatch.setattr("fairrr_tui.widgets.status.TICK", 1.0)  # The spinner costs a frame.
 
     @asynccontextmanager
     async def start(settings=None, size=(80, 24), decisions=None, real_process=False, **changes):

@@ -37,7 +37,7 @@ class Hand:
 
     async def gives(self, column, role, moves=(), value=None):
         await self.user.sees("Such as")
-        await self.does([*column, "enter", *moves, "enter"], (f"  {column} ", 2), (f"{role}  ", 1))
+        await self.does([*column, "enter", *moves, "enter"], (f"│ {column} ", 2), (f"{role}  ", 1))
         if value:
             name, place = value
             await self.does([*["down"] * place, "enter"], (f" {name}  ", 1), "Done")

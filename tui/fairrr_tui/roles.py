@@ -11,7 +11,7 @@ OUTCOME, GROUP, HIDDEN, DECISIONS, LEFT_OUT, FEATURE = ROLES = (
     ("Group", "Who is compared, such as sex, race or age. There may be several."),
     ("Hidden group", "A group that is measured, but that the learner never sees."),
     ("My decisions", "Decisions or scores that you already have, to check."),
-    ("Left out", "An ID, a leak or a proxy, which the learner must not see."),
+    ("Leave out", "An ID, a leak or a proxy, which the learner must not see."),
     ("Feature", "Any other column: the learner may use it."),
 )
 Role = tuple[str, str]

@@ -70,7 +70,7 @@ class TradeoffPane(Pane):
         self._curve, self._reading = curve, Static(classes="reading")
         titles = list(AXES)[: 1 + any(point.flip_share for point in curve.estimated)]
         self._plots = tuple(CurvePlot() for _ in titles)
-        titled = (Vertical(plot, Label(t)) for t, plot in zip(titles, self._plots, strict=True))
+        titled = (Vertical(Label(t), plot) for t, plot in zip(titles, self._plots, strict=True))
         self.show(
             self._reading,
             Horizontal(*titled, classes="plots"),

@@ -27,7 +27,8 @@ class VerdictView(Static):
         verdict = self._verdict
         said = text.plain(" ".join(filter(None, (verdict.change, verdict.certainty))))
         if verdict.caveats:  # First, since a small screen may not have room for all of this.
-            return text.lines([badge + " " + text.warnings(verdict.caveats), said])
+            caveats = text.plain(" ".join(verdict.caveats), "$text-warning")
+            return text.lines([badge + " " + caveats, said])
         return badge + " " + said
 
 

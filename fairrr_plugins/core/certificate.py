@@ -74,7 +74,7 @@ def certify(
     needed = rows / SET_ASIDE * (_room(target, tuned, confidence) / allowed) ** 2
     certified = bool(target.excess(unseen, (least, most)).max() <= 0)
     caveat = ""
-    if unseen.nearly_constant:
+    if target.trivial(unseen):
         certified = False
         caveat = (
             f"The model selects {unseen.overall:.1%} of the rows set aside. That is close to a "

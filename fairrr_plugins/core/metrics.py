@@ -191,6 +191,14 @@ class Target:
         high, low = (rates.sizes[:, side] > 0 for side in rates.comparisons.pairs)
         return bool((high & low).any() and self.excess(rates)[high & low].max() <= 1e-12)
 
+    def trivial(self, rates: Rates) -> bool:
+        """Whether the decisions are so nearly constant that meeting this target shows nothing.
+
+        A small volume that was asked for is no such case under a ratio, which it does not ease.
+        """
+        few_by_choice = self.selection_rate is not None and 0 < rates.overall < 0.5
+        return rates.nearly_constant and not (few_by_choice and self.ratio < 1)
+
     def miss(self, rates: Rates) -> float:
         """The worst excess in its own standard errors; negative inside the target."""
         return float((self.excess(rates) / self.errors(rates)).max())

@@ -10,7 +10,7 @@ from fairrr_plugins.core.certificate import Certificate
 from fairrr_plugins.core.intervals import rate_interval
 from fairrr_plugins.core.metrics import TOLERANCE, Rates, Target
 from fairrr_plugins.core.search.guided import Outcome
-from fairrr_plugins.core.search.plan import USEFUL_LEAD
+from fairrr_plugins.core.search.plan import NEAR, USEFUL_LEAD
 from fairrr_plugins.estimator.fitting import learner_name
 from fairrr_plugins.estimator.problem import Problem
 from fairrr_plugins.options import STRATEGIES, spell
@@ -131,6 +131,8 @@ def _goal(problem: Problem, target: Target) -> str:
 
 def _found(problem: Problem, rates: Rates, target: Target) -> str:
     found = f"a gap of {rates.gap:.3f}" if target.ratio == 1 else f"a ratio of {rates.ratio:.3f}"
+    if target.ratio < 1 and not rates.values[:, rates.comparisons.pairs[0]].any():
+        found = "no ratio, since no group that others are compared with has anybody selected,"
     return found + f" and selects {rates.overall:.1%}" * (target.selection_rate is not None)
 
 
@@ -143,14 +145,15 @@ def _wider_reach(target: Target, sees_group: bool) -> str:
 
 
 def _remedy(problem: Problem, rates: Rates, target: Target, other: str | None) -> str:
-    """Small groups are in the way if every bound that is missed involves one."""
+    """Small groups are in the way of the bounds that they miss, unless the miss is far beyond
+    their noise and another strategy suits the learner."""
     missed = (target.excess(rates) > TOLERANCE * target.errors(rates)).any(axis=0)
     sizes = rates.sizes.min(axis=0)
     high, low = (side[missed] for side in rates.comparisons.pairs)
     smaller = np.unique(np.where(sizes[high] < sizes[low], high, low))
     small = smaller[small_groups(sizes[smaller], target.delta)]
     remedies = [f"Try {spell('strategy', other)}."] if other else []
-    if len(small) and len(sizes) > 2:
+    if len(small) and len(sizes) > 2 and not (other and target.miss(rates) > NEAR):
         named = ", ".join(f"{problem.groups.title(g)} ({sizes[g]:,.0f} rows)" for g in small[:10])
         remedies.insert(
             0,
@@ -166,7 +169,7 @@ def _near_constant(outcome: Outcome) -> Advice:
     weak = outcome.target.selection_rate is None and rates.lead(cut) <= max(
         USEFUL_LEAD * outcome.before.lead(cut), 0.02 * cut * (1 - cut)
     )
-    if weak or rates.nearly_constant:
+    if weak or outcome.target.trivial(rates):
         alike = max(rates.moved(np.full_like(rates.selected, all_)).accuracy for all_ in (0, 1))
         yield notices.NearConstantWarning(
             "The result is close to a constant decision, which meets any delta: it selects "

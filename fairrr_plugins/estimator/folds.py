@@ -23,7 +23,7 @@ def make_folds(cv: Any, X: Any, y: Any, sample: Sample, seed: int) -> list[Fold]
         units = int(sample.counts.max()) if people is None else len(np.unique(people))
         cv = min(5 if len(cells) < _FEW_ROWS else 3, max(units, 2))
     if not isinstance(cv, Integral):
-        return _checked(_positions(_split(check_cv(cv), X, y, people), len(cells)), sample)
+        return _checked(_positions(split(check_cv(cv), X, y, people), len(cells)), sample)
     if people is not None:
         return list(GroupKFold(cv, shuffle=True, random_state=seed).split(cells, groups=people))
     if np.bincount(cells).max() < int(cv):
@@ -56,7 +56,7 @@ def restrict(cv: Any, rows: Ints, length: int) -> Any:
     ]
 
 
-def _split(cv: Any, X: Any, y: Any, people: Ints | None) -> Any:
+def split(cv: Any, X: Any, y: Any, people: Ints | None) -> Any:
     with warnings.catch_warnings():
         # `_checked` refuses a splitter that ignores them.
         warnings.filterwarnings("ignore", "The groups parameter is ignored")

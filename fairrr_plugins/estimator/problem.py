@@ -152,9 +152,12 @@ def pose(
     )
     params = params or {}
     check_params(params, length)
-    draws, keyed = draw(keys, resolved.seed), key is not None
+    draws, keyed, cv = draw(keys, resolved.seed), key is not None, options.cv
+    if people is not None and sample.people is None and hasattr(cv, "get_n_splits"):
+        # Every row is another person, which the sample does not record; a splitter must still hear.
+        cv = folds.split(cv, X, labels.favorable, np.arange(length))
     problem = Problem(
-        options, resolved, X, labels, groups, sample, draws, keyed, weights, options.cv, params
+        options, resolved, X, labels, groups, sample, draws, keyed, weights, cv, params
     )
     problem.check_rates()
     return problem

@@ -17,7 +17,7 @@ def simulation():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("rows", "runs"), zip(ROWS, (1000, 1000, 200), strict=True))
+@pytest.mark.parametrize(("rows", "runs"), [*zip(ROWS, (1000, 1000, 200), strict=True)])
 @pytest.mark.parametrize("metric", ["demographic_parity", "equalized_odds"])
 def test_intervals_cover_a_true_gap_of_zero(simulation, rows, runs, metric):
     covered = simulation["coverage"](simulation["DRAWS"][rows], (0.3, 0.3), metric, runs)

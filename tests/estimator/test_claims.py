@@ -37,6 +37,12 @@ def test_a_constant_decision_is_not_certified_and_the_certificate_says_why(fit, 
     assert "constant" in model.certificate_.caveat
 
 
+def test_a_small_volume_by_choice_is_constant_for_a_gap_but_not_for_a_ratio(fit, make_rows):
+    rows, options = make_rows(40_000), {"selection_rate": 0.04, "confidence": 0.9}
+    assert fit(rows, min_ratio=0.5, strategy="weights", **options).certified_
+    assert "constant" in fit(rows, delta=0.1, **options).certificate_.caveat
+
+
 def test_scores_from_predict_are_cut_before_they_are_certified(fit, make_rows):
     X, _, groups = rows = make_rows(8000)
     decisions = fit(rows, LinearRegression(), delta=0.15, confidence=0.9).predict(X)
@@ -68,6 +74,33 @@ def test_a_person_is_on_one_side_of_every_fold(fit, make_rows, cv):
     model = fit(rows, DecisionTreeClassifier(), delta=0.9, groups=people, cv=cv)
     # A tree that had seen a person's other rows would be right every time.
     assert model.history_["accuracy"].iloc[0] < 0.85
+
+
+def test_a_group_splitter_takes_people_who_each_have_one_row(fit, make_rows):
+    rows, tree = make_rows(900), DecisionTreeClassifier(max_depth=3)
+    assert fit(rows, tree, delta=0.9, groups=np.arange(900), cv=GroupKFold(3)).converged_
+    with pytest.raises(ValueError, match="groups"):
+        fit(rows, tree, delta=0.9, cv=GroupKFold(3))
+
+
+@pytest.mark.parametrize("strategy", ["boundary", "ranked", "random"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_learner_that_repeats_its_labels_is_never_passed_or_loosened_unseen(
+    fit, make_rows, strategy, seed
+):
+    rows = make_rows(1500, seed, shares=(0.6, 0.2, 0.2))
+    model = fit(rows, DecisionTreeClassifier(), delta=0.06, strategy=strategy)
+    history = model.history_
+    in_folds, final = (history[history["stage"] == s] for s in ("tuning", "checking the final fit"))
+    passed = final["gap"] <= 0.06
+    assert not passed.iloc[:-1].any()
+    assert not model.converged_ or in_folds["gap"].min() <= 0.06 + 2 * model.tolerance_
+
+
+def test_coarse_scores_do_not_put_a_target_out_of_reach(fit, make_rows):
+    with pytest.warns(notices.TargetMissedWarning, match="stopped short.*Try .*distilled") as got:
+        fit(make_rows(2000), DecisionTreeClassifier(), delta=0.03, strategy="weights")
+    assert notices.OutOfReachWarning not in [each.category for each in got]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,13 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier, GroupKFold, KFold, ShuffleSplit
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    check_cv,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -144,7 +150,7 @@ def test_a_forest_measured_on_its_own_rows_misleads_and_says_so(fit, make_rows, 
 )
 def test_splitters(fit, train, unseen, cv):
     model = fit(train, delta=0.05, cv=cv)
-    assert model.n_fits_ > 3
+    assert model.n_fits_ > 2 * check_cv(cv).get_n_splits()
     assert gap(model, unseen) == pytest.approx(0.05, abs=0.03)
 
 

@@ -18,7 +18,9 @@ from fairrr_plugins.core.strategies import Treatment
 Rows = Literal["own", "unseen", "auto"]
 
 # A learner memorises when its errors on its own rows are under this share of those on others.
+# A linear one's optimism hardly moves with the labels, until it can fit most of them.
 _MEMORISING = 0.85
+_LINEAR_MEMORISING = 0.5
 
 
 class Baseline:
@@ -53,7 +55,8 @@ class Baseline:
         if self.in_sample or self.rows == "unseen":
             return not self.in_sample
         optimism = self.evaluator.optimism(self._first_fold)
-        return optimism.own_errors <= _MEMORISING * optimism.unseen_errors
+        share = _LINEAR_MEMORISING if self.evaluator.learner.linear else _MEMORISING
+        return optimism.own_errors <= share * optimism.unseen_errors
 
     def evaluation(self, quick: bool = False) -> Evaluation:
         """What to plan from. A `quick` one takes no fit beyond the first."""

@@ -42,7 +42,7 @@ class Outcome:
     before: Rates
     after: Evaluation
     cut: float
-    reachable: bool = True  # False only where the plan itself misses the target
+    reachable: bool = True  # False only where the plans themselves miss the target
     planned_cost: float = np.inf  # the lead that the plan gives up
 
 
@@ -86,10 +86,18 @@ class Search:
         if after.rates.constant or not plan.target.met(after.rates):
             after = min(baseline.checked, after, key=lambda e: rank(e.rates, plan.target, cut))
             before = after.rates if after is baseline.checked else before
-        missed = max(target.miss(plan.rates), target.volume_miss(plan.rates)) > NEAR
-        reachable = not (missed or plan.rates.constant or plan.target != target)
+        reachable = target.met(after.rates) or self._reachable(target, plan)
         cost = attempt.planner.unconstrained.lead(cut) - plan.rates.lead(cut)
         return Outcome(target, self.strategy, before, after, cut, reachable, cost)
+
+    def _reachable(self, target: Target, plan: Plan) -> bool:
+        """A learner's own scores may be too coarse to cut, so the teacher's plan is asked too."""
+
+        def meets(plan: Plan) -> bool:
+            miss = max(target.miss(plan.rates), target.volume_miss(plan.rates))
+            return miss <= NEAR and not plan.rates.constant and plan.target == target
+
+        return meets(plan) or meets(useful_plan(self.prices, target))
 
     def estimate(self, target: Target, deltas: Sequence[float]) -> list[tuple[Rates, float]]:
         """The rates and the share of flips to expect of `run` at each δ, from the plans alone.
@@ -200,12 +208,7 @@ class _Attempt:
         if measure != "corrected":
             return self._best(evaluate, first, _TRIALS)
         # A correction will move the gap anyway, so exactness now would waste fits.
-        kept: list[Trial[Evaluation]] = []
-        for trial in self._refine(evaluate, first, _TRIALS):
-            if self.near(trial):
-                return trial
-            kept = [best([*kept, trial], self.plan.target)]
-        return kept[0]
+        return self._first(self._refine(evaluate, first, _TRIALS), self.near)
 
     def finish(self, tuned: Trial[Evaluation]) -> Trial[Evaluation]:
         """The fit on all rows, corrected until it too meets the target on unseen ones."""
@@ -220,8 +223,12 @@ class _Attempt:
             whole = fitted.pop() if fitted else evaluator.whole(treatment)
             return evaluator.corrected(whole, optimism)
 
-        close = self.near(tuned) or self.plan.target.met(result.rates)
-        return self._best(evaluate, tuned.demand, _CORRECTIONS if close else 1)
+        # A learner that memorises only repeats its labels here, and shows little of what a
+        # correction does on unseen rows. So it is never loosened, nor passed where folds missed.
+        target, repeats = self.plan.target, result.out_of_fold
+        close = target.met(result.rates) or (self.near(tuned) and not repeats)
+        trials = self._refine(evaluate, tuned.demand, _CORRECTIONS if close else 1)
+        return self._first(trials, lambda trial: repeats and target.met(trial.result.rates))
 
     def _copy(self) -> Trial[Evaluation]:
         """Tuning for a learner that repeats the teacher's labels on its own rows.
@@ -241,6 +248,15 @@ class _Attempt:
             return evaluator.corrected(evaluator.whole(treatment), optimism)
 
         return self._best(evaluate, self._best(guess, self.plan.demand, _TRIALS).demand, _TRIALS)
+
+    def _first(self, trials: Iterator[Trial[M]], will_do: Callable[[Trial[M]], bool]) -> Trial[M]:
+        """The first trial that will do, or else the best."""
+        kept: list[Trial[M]] = []
+        for trial in trials:
+            if will_do(trial):
+                return trial
+            kept = [best([*kept, trial], self.plan.target)]
+        return kept[0]
 
     def _best(self, evaluate: Callable[[Treatment], M], first: Demand, budget: int) -> Trial[M]:
         return best(self._refine(evaluate, first, budget), self.plan.target)

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def example(name):
@@ -60,11 +59,3 @@ def test_docstrings(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = doctest.testmod(importlib.import_module(module))
     assert result.attempted and not result.failed
-
-
-@pytest.mark.parametrize("page", ["README", "docs/fairlearn", "docs/aif360"])
-def test_a_pages_python_runs_and_converges(page):
-    names = {}
-    exec("\n".join(PYTHON_BLOCK.findall((ROOT / f"{page}.md").read_text(encoding="utf-8"))), names)
-    fitted = [value for value in names.values() if hasattr(value, "converged_")]
-    assert fitted and all(model.converged_ for model in fitted)

@@ -1,0 +1,137 @@
+"""Each page's examples run from top to bottom in an empty folder, as a reader would run them.
+
+A `text` block right after a command quotes its output. A command that is not meant to succeed
+ends in `# exits with N`.
+"""
+
+import importlib
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from fairrr_plugins import cli
+from fairrr_plugins.cli.app import app
+from fairrr_plugins.options import SECRET_VARIABLE
+from fairrr_tui import __main__ as tui
+from fairrr_tui.app import FairRRApp
+from fairrr_tui.memory import FOLDER_VARIABLE
+
+ROOT = Path(__file__).parents[1]
+# The benchmarks need data that is not in the project.
+PATHS = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/benchmarks.md"})]
+PAGES = {path.stem: path.read_text(encoding="utf-8") for path in PATHS}
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+# These set up an environment or start the checks themselves, which is the job of .ci/run.
+SETUP = ("python3 -m venv ", ". .venv/bin/activate", "pip install ", "pytest ", "mkdocs build")
+QUICK = ("migrating", "learners", "gate")
+
+
+def commands(block):
+    for line in block.replace("\\\n", " ").splitlines():
+        yield from (part.removeprefix(".venv/bin/") for part in line.split(" && "))
+
+
+async def look_and_quit(pilot):
+    """Wait until the app shows a verdict or, with no outcome chosen, the file's columns."""
+    question = pilot.app.session.question
+    wanted = "The gap went" if question.settings.delta else "credit"
+    for _ in range(600):
+        await pilot.pause(0.5)
+        if wanted in pilot.app.export_screenshot().replace("&#160;", " "):
+            return await pilot.press("ctrl+q")
+    pilot.app.exit(return_code=1)
+
+
+@pytest.fixture
+def shell(monkeypatch, capsys, tmp_path):
+    """Runs a command in this process, whose libraries are loaded, and gives its output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    monkeypatch.delenv(SECRET_VARIABLE, raising=False)
+    run_app = FairRRApp.run
+    monkeypatch.setattr(
+        FairRRApp, "run", lambda self: run_app(self, headless=True, auto_pilot=look_and_quit)
+    )
+
+    def run(command):
+        if exported := re.fullmatch(r'export (\w+)="\$\(python (.*)\)"', command):
+            value = subprocess.check_output([sys.executable, *shlex.split(exported[2])], text=True)
+            monkeypatch.setenv(exported[1], value.strip())
+            return ""
+        words = shlex.split(command, comments=True)
+        monkeypatch.setattr(sys, "argv", words)
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            {"fairrr": cli.main, "fairrr-tui": tui.main}[words[0]]()
+        printed, expected = capsys.readouterr(), re.search(r"# exits with (\d+)$", command)
+        assert stop.value.code == (int(expected[1]) if expected else 0), (command, printed.err)
+        for flag in {"--out", "--report", "--save-design", "--plot"} & set(words):
+            assert Path(words[words.index(flag) + 1]).exists()
+        return printed.out
+
+    return run
+
+
+def comparable(text, command):
+    """A fitted model's digits vary with the libraries' versions, while a check's do not."""
+    text = " ".join(text.split())
+    return re.sub(r"\d+", "0", text) if command.startswith("fairrr run") else text
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.slow] * (page not in QUICK))
+        for page, text in PAGES.items()
+        if re.search(r"^(```python|fairrr |fairrr-tui )", text, re.MULTILINE)
+    ],
+)
+def test_a_pages_examples_run(page, shell):
+    if "lightgbm" in PAGES[page]:
+        pytest.importorskip("lightgbm")
+    names = {}
+    for language, code, output in BLOCK.findall(PAGES[page]):
+        assert language in ("python", "console")
+        if language == "python":
+            exec(code, names)
+            continue
+        for command in (each for each in commands(code) if not each.startswith(SETUP)):
+            printed = comparable(shell(command), command)
+            for line in output.splitlines():
+                assert comparable(line, command) in printed
+    assert all(each.converged_ for each in names.values() if hasattr(each, "converged_"))
+    if page == "lending":
+        assert names["result"].succeeded
+        assert names["chances"].mean() == pytest.approx(names["later"].repaid.mean(), abs=0.02)
+
+
+def test_every_extra_that_a_page_names_exists():
+    text = "\n".join(PAGES.values())
+    named = re.findall(r'"[^" ]*\[([a-z,]+)\]', text) + re.findall(r"`(\w+)`\s+extra", text)
+    assert {"test", "docs", "dask"} <= set(named) <= PROJECT["optional-dependencies"].keys()
+
+
+def test_every_flag_that_a_page_names_exists():
+    known = {"--help", "--no-deps"}
+    for command in get_command(app).commands.values():
+        known.update(*(parameter.opts for parameter in command.params))
+    assert set(re.findall(r"--[a-z][a-z-]*", "\n".join(PAGES.values()))) <= known
+
+
+def test_the_reference_has_every_public_name():
+    documented = set(re.findall(r"fairrr_plugins[\w.]*\w", PAGES["api"]))
+    for part in ("", ".aif360", ".fairlearn", ".audit", ".data", ".methods", ".study", ".dask"):
+        module = importlib.import_module(f"fairrr_plugins{part}")
+        assert {f"{module.__name__}.{name}" for name in module.__all__} <= documented
+
+
+def test_the_contributors_page_names_real_files():
+    for name in re.findall(r"`(\w+/[\w/]+\.py)`", PAGES["contributing"]):
+        assert (ROOT / "fairrr_plugins" / name).is_file(), name

@@ -34,14 +34,9 @@ def _flags() -> Iterator[str]:
     commands = typer.main.get_command(app).commands
     for name, command in commands.items():
         yield f"### fairrr {name}\n\n{command.help}\n"
-        yield from _table(("Flag", "Meaning"), ((_usage(p), p.help) for p in command.params))
-
-
-def _usage(parameter: Any) -> str:
-    if parameter.param_type_name == "argument":
-        return f"<code>{parameter.metavar}</code>"
-    value = parameter.metavar or " or ".join(getattr(parameter.type, "choices", ()))
-    return f"<code>{html.escape(f'{parameter.opts[0]} {value}'.strip())}</code>"
+        records = (each.get_help_record(typer.Context(command)) for each in command.params)
+        rows = ((f"<code>{html.escape(usage)}</code>", meaning) for usage, meaning in records)
+        yield from _table(("Flag", "Meaning"), rows)
 
 
 def _catalogue() -> Iterator[str]:

@@ -45,7 +45,8 @@ async def look_and_quit(pilot):
     for _ in range(600):
         await pilot.pause(0.5)
         if wanted in pilot.app.export_screenshot().replace("&#160;", " "):
-            return await pilot.press("ctrl+q")
+            await pilot.press("ctrl+q")
+            return
     pilot.app.exit(return_code=1)
 
 

@@ -1,6 +1,6 @@
 """Each page's examples run from top to bottom in an empty folder, as a reader would run them.
 
-A `text` block right after a command quotes its output. A command that is not meant to succeed
+A `text` block quotes the output of the last command. A command that is not meant to succeed
 ends in `# exits with N`.
 """
 
@@ -17,6 +17,7 @@ from typer.main import get_command
 
 from fairrr_plugins import cli
 from fairrr_plugins.cli.app import app
+from fairrr_plugins.data.catalogue.listing import CATALOGUE
 from fairrr_plugins.options import SECRET_VARIABLE
 from fairrr_tui import __main__ as tui
 from fairrr_tui.app import FairRRApp
@@ -26,7 +27,7 @@ ROOT = Path(__file__).parents[1]
 # The benchmarks need data that is not in the project.
 PATHS = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/benchmarks.md"})]
 PAGES = {path.stem: path.read_text(encoding="utf-8") for path in PATHS}
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 # These set up an environment or start the checks themselves, which is the job of .ci/run.
 SETUP = ("python3 -m venv ", ". .venv/bin/activate", "pip install ", "pytest ", "mkdocs build")
@@ -97,16 +98,16 @@ def comparable(text, command):
 def test_a_pages_examples_run(page, shell):
     if "lightgbm" in PAGES[page]:
         pytest.importorskip("lightgbm")
-    names = {}
-    for language, code, output in BLOCK.findall(PAGES[page]):
-        assert language in ("python", "console")
+    names, command, printed = {}, "", ""
+    for language, code in BLOCK.findall(PAGES[page]):
         if language == "python":
             exec(code, names)
-            continue
-        for command in (each for each in commands(code) if not each.startswith(SETUP)):
-            printed = comparable(shell(command), command)
-            for line in output.splitlines():
-                assert comparable(line, command) in printed
+        elif language == "console":
+            for command in (each for each in commands(code) if not each.startswith(SETUP)):
+                printed = shell(command)
+        else:
+            for line in code.splitlines():
+                assert comparable(line, command) in comparable(printed, command)
     assert all(each.converged_ for each in names.values() if hasattr(each, "converged_"))
     if page == "lending":
         assert names["result"].succeeded
@@ -131,6 +132,10 @@ def test_the_reference_has_every_public_name():
     for part in ("", ".aif360", ".fairlearn", ".audit", ".data", ".methods", ".study", ".dask"):
         module = importlib.import_module(f"fairrr_plugins{part}")
         assert {f"{module.__name__}.{name}" for name in module.__all__} <= documented
+
+
+def test_the_catalogue_is_credited():
+    assert all(f"| `{name}` |" in PAGES["columns"] for name in CATALOGUE)
 
 
 def test_the_contributors_page_names_real_files():

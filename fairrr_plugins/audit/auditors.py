@@ -1,7 +1,6 @@
 """The models that try to tell the groups apart. Each counts every class as equally large."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,35 +13,13 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
-from fairrr_plugins.audit.columns import Coded, bin_edges, binned
+from fairrr_plugins.audit.columns import Features, bin_edges, binned
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.estimator.fitting import final_step, fit_learner, learner_name, weight_argument
 from fairrr_plugins.estimator.learners import LEARNERS, table_encoder
 
 _TREES = 50
 _TREE_BINS = 255
-
-
-@dataclass(frozen=True)
-class Features:
-    """The same columns twice: as the user gave them, and coded for the built-in auditors."""
-
-    frame: pd.DataFrame
-    coded: Coded
-
-    def select(self, columns: list[int]) -> "Features":
-        return Features(self.frame.iloc[:, columns], self.coded.select(columns))
-
-    def take(self, rows: Ints) -> "Features":
-        coded = Coded(self.coded.values[rows], self.coded.categorical)
-        return Features(self.frame.iloc[rows], coded)
-
-    def shuffled(self, column: int, order: Ints) -> "Features":
-        frame, values = self.frame.copy(deep=False), self.coded.values.copy()
-        frame.isetitem(column, frame.iloc[order, column].array)
-        values[:, column] = values[order, column]
-        return Features(frame, Coded(values, self.coded.categorical))
-
 
 Fitted = Callable[[Features], Floats]
 """Gives each row a score for each class. Of two classes, the higher score is the guess."""
@@ -51,19 +28,15 @@ Auditor = Callable[[Features, Ints, int], Fitted]
 
 def resolve_auditors(auditors: Any) -> dict[str, Auditor]:
     """Turn names and classifiers, alone, in a list or in a dict, into auditors by name."""
+    if isinstance(auditors, Mapping | list | tuple) and not auditors:
+        raise ValueError(f"auditors must hold at least one auditor; got {auditors!r}.")
     if isinstance(auditors, Mapping):
-        return {str(name): _resolve(auditor) for name, auditor in _not_empty(auditors).items()}
+        return {str(name): _resolve(auditor) for name, auditor in auditors.items()}
     resolved: dict[str, Auditor] = {}
-    for auditor in _not_empty(auditors if isinstance(auditors, list | tuple) else [auditors]):
+    for auditor in auditors if isinstance(auditors, list | tuple) else [auditors]:
         name = auditor if isinstance(auditor, str) else learner_name(auditor)
         resolved[f"{name} {len(resolved) + 1}" if name in resolved else name] = _resolve(auditor)
     return resolved
-
-
-def _not_empty(auditors: Any) -> Any:
-    if not auditors:
-        raise ValueError(f"auditors must hold at least one auditor; got {auditors!r}.")
-    return auditors
 
 
 def _resolve(auditor: Any) -> Auditor:
@@ -82,31 +55,30 @@ def _resolve(auditor: Any) -> Auditor:
 
 
 def _linear(features: Features, classes: Ints, seed: int) -> Fitted:
-    categorical = features.coded.categorical
+    categorical = features.categorical
     impute = SimpleImputer(add_indicator=True, keep_empty_features=True)
     encoder = make_column_transformer(
         (make_pipeline(impute, StandardScaler()), ~categorical),
         (OneHotEncoder(handle_unknown="ignore"), categorical),
     )
     learner = LogisticRegression(class_weight="balanced", max_iter=500, tol=1e-3)
-    model = make_pipeline(encoder, learner).fit(features.coded.values, classes)
-    return lambda new: model.predict_proba(new.coded.values)
+    model = make_pipeline(encoder, learner).fit(features.values, classes)
+    return lambda new: model.predict_proba(new.values)
 
 
 def _boosted(features: Features, classes: Ints, seed: int) -> Fitted:
     # The trees cannot bin a column that has no value at all.
-    filled = ~np.isnan(features.coded.values).all(axis=0)
+    filled = ~np.isnan(features.values).all(axis=0)
     # With class weights, their own binning takes one pass over a column for each of its edges.
-    categorical = features.coded.categorical
+    categorical = features.categorical
     edges = [
         None if words else bin_edges(column, _TREE_BINS)
-        for column, words in zip(features.coded.values.T, categorical, strict=True)
+        for column, words in zip(features.values.T, categorical, strict=True)
     ]
 
     def matrix(table: Features) -> Floats:
         # The trees take so many categories and no more. The linear auditor sees them all.
-        values = table.coded.values
-        values = np.where(categorical, np.minimum(values, _TREE_BINS - 1), values)
+        values = np.where(categorical, np.minimum(table.values, _TREE_BINS - 1), table.values)
         columns = list(map(binned, values.T, edges))
         return np.where(filled, np.column_stack(columns), 0.0)
 

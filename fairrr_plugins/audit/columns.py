@@ -30,17 +30,30 @@ def group_column_names(sensitive_features: Any, prot_attr: Any) -> tuple[Any, ..
 
 
 @dataclass(frozen=True)
-class Coded:
-    """Numbers as they are, NaN if missing; categories as 0, 1, … from the commonest down."""
+class Features:
+    """The same columns twice: as the user gave them, and coded for the built-in auditors.
 
+    In `values`, numbers are as they are, NaN if missing; categories count from the commonest down.
+    """
+
+    frame: pd.DataFrame
     values: Floats
     categorical: Mask
 
-    def select(self, columns: list[int]) -> "Coded":
-        return Coded(self.values[:, columns], self.categorical[columns])
+    def select(self, at: list[int]) -> "Features":
+        return Features(self.frame.iloc[:, at], self.values[:, at], self.categorical[at])
+
+    def take(self, rows: Ints) -> "Features":
+        return Features(self.frame.iloc[rows], self.values[rows], self.categorical)
+
+    def shuffled(self, column: int, order: Ints) -> "Features":
+        frame, values = self.frame.copy(deep=False), self.values.copy()
+        frame.isetitem(column, frame.iloc[order, column].array)
+        values[:, column] = values[order, column]
+        return Features(frame, values, self.categorical)
 
 
-def code_columns(frame: pd.DataFrame) -> Coded:
+def code_columns(frame: pd.DataFrame) -> Features:
     """Code each column. Missing is a category, and those too rare to learn share the last code."""
     values = np.empty(frame.shape, order="F")
     categorical = np.zeros(frame.shape[1], dtype=bool)
@@ -55,7 +68,7 @@ def code_columns(frame: pd.DataFrame) -> Coded:
         apart = max((counts >= _FEWEST_OF_A_CATEGORY).sum(), _ALWAYS_APART)
         values[:, position] = np.minimum(by_count[codes], apart)
         categorical[position] = True
-    return Coded(values, categorical)
+    return Features(frame, values, categorical)
 
 
 def mostly_pooled(frame: pd.DataFrame) -> list[str]:
@@ -67,7 +80,7 @@ def mostly_pooled(frame: pd.DataFrame) -> list[str]:
     return [n for n, own in rare.items() if own[own < _FEWEST_OF_A_CATEGORY].sum() > len(frame) / 2]
 
 
-def bin_column(coded: Coded, position: int, bins: int) -> Ints:
+def bin_column(coded: Features, position: int, bins: int) -> Ints:
     """Return one column as codes from 0: its categories, or about `bins` quantile bins."""
     values = coded.values[:, position]
     if not coded.categorical[position]:

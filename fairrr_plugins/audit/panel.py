@@ -7,12 +7,13 @@ from itertools import combinations
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from fairrr_plugins.audit.auditors import Auditor, Features, Fitted
+from fairrr_plugins.audit.auditors import Auditor, Fitted
 from fairrr_plugins.audit.bounds import ber_interval
+from fairrr_plugins.audit.columns import Features
 from fairrr_plugins.audit.results import Score
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.intervals import share_size
-from fairrr_plugins.core.notices import Cancelled, Progress
+from fairrr_plugins.core.notices import Callback, announce
 
 FOLDS = 3
 MIN_ROWS = 6
@@ -35,8 +36,10 @@ class Examples:
     def select(self, columns: list[int]) -> "Examples":
         return replace(self, features=self.features.select(columns))
 
-    def people_of(self, code: int) -> Ints | None:
-        return None if self.people is None else self.people[self.classes == code]
+    def worth(self, code: int, wrong: Mask) -> float:
+        """How many independent rows the error rate of a class is worth."""
+        people = None if self.people is None else self.people[self.classes == code]
+        return ROW_WORTH * share_size(wrong, people)
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ class Panel:
     auditors: dict[str, Auditor]
     confidence: float
     seed: int
-    callback: Callable[[Progress], bool | None] | None
+    callback: Callback
     n_fits: int = 0
 
     def folds(self, examples: Examples) -> list[tuple[Ints, Ints]]:
@@ -132,17 +135,11 @@ class Panel:
                 models.setdefault(name, model)
                 guesses[test] = model(features.take(test))
                 self.n_fits += 1
-                self.report(stage)
+                announce(self.callback, stage, self.n_fits)
             for pair in pairs:
                 wrong = wrong_guesses(guesses, classes, pair)
-                sizes = ROW_WORTH * np.array(
-                    [*map(share_size, wrong, map(examples.people_of, pair))]
-                )
+                sizes = np.array([*map(examples.worth, pair, wrong)])
                 errors = sizes * [part.mean() for part in wrong]
                 ber, low, high = ber_interval(errors, sizes, confidence)
                 scores.append(Score(ber, low, high, name, (names[pair[0]], names[pair[1]])))
         return Findings(tuple(scores), models, folds[0][1])
-
-    def report(self, stage: str) -> None:
-        if self.callback is not None and self.callback(Progress(self.n_fits, stage, None)):
-            raise Cancelled(f"The audit was cancelled after {self.n_fits} fits.")

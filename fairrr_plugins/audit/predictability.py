@@ -1,7 +1,6 @@
 """The predictability audit of Feldman et al. (2015), once or before and after a repair."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,7 +13,7 @@ from fairrr_plugins.audit.results import Audit, AuditChange, Score, Signal
 from fairrr_plugins.audit.signals import Members, favorable_masks, measure_signal
 from fairrr_plugins.audit.subject import Subject
 from fairrr_plugins.core.arrays import Mask
-from fairrr_plugins.core.notices import Progress
+from fairrr_plugins.core.notices import Callback
 from fairrr_plugins.estimator.columns import check_length, n_rows
 from fairrr_plugins.estimator.groups import encode_groups, encode_people
 from fairrr_plugins.estimator.options import resolve_seed
@@ -48,7 +47,7 @@ def audit_predictability(
     confidence: float = 0.95,
     max_rows: int | None = 50_000,
     missing_group: str = "error",
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback = None,
     random_state: Any = 0,
 ) -> Audit:
     """Measure how well the group can be predicted from features, labels and predictions.
@@ -109,9 +108,9 @@ def audit_predictability(
     >>> audit.verdict, audit.proxies[0].column
     ('predictable', '0')
     """
-    job = _job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
+    job = _Job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
     members = _members(X, sensitive_features, prot_attr, missing_group, groups)
-    masks = _masks(pos_label, y=(y, members), y_pred=(y_pred, members))
+    masks = favorable_masks(pos_label, y=(y, members), y_pred=(y_pred, members))
     subject = job.subject(X, members, group_column_names(sensitive_features, prot_attr))
     audit = replace(job.features(subject), label_from_features=job.label(subject, masks.get("y")))
     return job.conclude(audit, masks.get("y"), members, masks.get("y_pred"), members)
@@ -138,7 +137,7 @@ def audit_change(
     confidence: float = 0.95,
     max_rows: int | None = 50_000,
     missing_group: str = "error",
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback = None,
     random_state: Any = 0,
 ) -> AuditChange:
     """Audit the same rows before and after a repair, refitting only for what changed.
@@ -171,11 +170,11 @@ def audit_change(
     >>> audit_change(X, group, y=y, y_after=np.tile([0, 1], 40)).table()[1]
     ('Group from labels', 0.25, 0.5)
     """
-    job = _job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
+    job = _Job(min_ratio, auditors, proxies, confidence, max_rows, callback, random_state)
     members = scored = _members(X, sensitive_features, prot_attr, missing_group, groups)
     if pred_groups is not None:
         scored = _members(pred_groups, pred_groups, None, missing_group, pred_people)
-    masks = _masks(
+    masks = favorable_masks(
         pos_label,
         y=(y, members),
         y_after=(y_after, members),
@@ -200,14 +199,33 @@ def audit_change(
     )
 
 
-@dataclass(frozen=True)
 class _Job:
     """The checked options of one call, and the steps that use them."""
 
-    panel: Panel
-    min_ratio: float
-    top_proxies: int
-    max_rows: int | None
+    def __init__(
+        self,
+        min_ratio: float,
+        auditors: Any,
+        proxies: bool | int,
+        confidence: float,
+        max_rows: int | None,
+        callback: Callback,
+        random_state: Any,
+    ) -> None:
+        check_value("min_ratio", min_ratio)
+        if not (isinstance(confidence, Real) and 0 < confidence < 1):
+            raise ValueError(f"confidence must be between 0 and 1; got {confidence!r}.")
+        if not (isinstance(proxies, Integral) and proxies >= 0):
+            raise ValueError(
+                f"proxies must be True, False or a number of columns; got {proxies!r}."
+            )
+        if max_rows is not None and not (isinstance(max_rows, Integral) and max_rows >= 200):
+            raise ValueError(f"max_rows must be None or an integer from 200 up; got {max_rows!r}.")
+        seed = resolve_seed(random_state)
+        self.panel: Panel = Panel(resolve_auditors(auditors), float(confidence), seed, callback)
+        self.min_ratio: float = float(min_ratio)
+        self.max_rows: int | None = max_rows
+        self.top_proxies: int = TOP_PROXIES if proxies is True else proxies
 
     def subject(self, X: Any, members: Members, hide: tuple[Any, ...]) -> Subject:
         return Subject(X, members, hide, self.max_rows, self.panel.seed)
@@ -291,32 +309,3 @@ def _members(
 ) -> Members:
     found = encode_groups(X, sensitive_features, prot_attr=prot_attr, missing_group=missing_group)
     return Members(found.codes, found.texts, encode_people(people, len(found.codes)))
-
-
-def _job(
-    min_ratio: float,
-    auditors: Any,
-    proxies: bool | int,
-    confidence: float,
-    max_rows: int | None,
-    callback: Callable[[Progress], bool | None] | None,
-    random_state: Any,
-) -> _Job:
-    check_value("min_ratio", min_ratio)
-    if not (isinstance(confidence, Real) and 0 < confidence < 1):
-        raise ValueError(f"confidence must be between 0 and 1; got {confidence!r}.")
-    if not (isinstance(proxies, Integral) and proxies >= 0):
-        raise ValueError(f"proxies must be True, False or a number of columns; got {proxies!r}.")
-    if max_rows is not None and not (isinstance(max_rows, Integral) and max_rows >= 200):
-        raise ValueError(f"max_rows must be None or an integer from 200 up; got {max_rows!r}.")
-    panel = Panel(
-        resolve_auditors(auditors), float(confidence), resolve_seed(random_state), callback
-    )
-    return _Job(panel, float(min_ratio), TOP_PROXIES if proxies is True else proxies, max_rows)
-
-
-def _masks(pos_label: Any, **columns: tuple[Any, Members]) -> dict[str, Mask]:
-    masks = favorable_masks({name: values for name, (values, _) in columns.items()}, pos_label)
-    for name, mask in masks.items():
-        check_length(name, len(mask), len(columns[name][1].codes))
-    return masks

@@ -6,6 +6,7 @@ from fairrr_plugins.audit.columns import bin_column
 from fairrr_plugins.audit.panel import Examples, Findings, Panel, wrong_guesses
 from fairrr_plugins.audit.results import Proxy
 from fairrr_plugins.core.arrays import Floats, Ints
+from fairrr_plugins.core.notices import announce
 
 STAGE = "audit: proxies"
 BINS = 32
@@ -79,13 +80,13 @@ def _rises(panel: Panel, examples: Examples, findings: Findings) -> list[float]:
     rises = []
     for column in range(features.frame.shape[1]):
         rises.append(_ber(model(held_out.shuffled(column, order)), classes[rows], pair) - baseline)
-        panel.report(STAGE)
+        announce(panel.callback, STAGE, panel.n_fits)
     return rises
 
 
 def _bers_alone(panel: Panel, examples: Examples, findings: Findings) -> list[float]:
     """Guess, for each value of a column, the class in which that value is more common."""
-    coded, classes, folds = examples.features.coded, examples.classes, panel.folds(examples)
+    coded, classes, folds = examples.features, examples.classes, panel.folds(examples)
     scores, bers = np.empty((len(classes), len(examples.names))), []
     for column in range(len(coded.categorical)):
         bins = bin_column(coded, column, int(np.clip(len(classes) // 50, 4, BINS)))

@@ -31,9 +31,9 @@ class Members:
         return "rows" if self.people is None else "people"
 
 
-def favorable_masks(columns: dict[str, Any], pos_label: Any) -> dict[str, Mask]:
+def favorable_masks(pos_label: Any, **columns: tuple[Any, Members]) -> dict[str, Mask]:
     """Mark the favourable values of each column that is given. A column may be constant."""
-    arrays = {name: _flat(name, values) for name, values in columns.items() if values is not None}
+    arrays = {name: _flat(name, *given) for name, given in columns.items() if given[0] is not None}
     seen: list[Any] = []
     for name, values in arrays.items():
         seen = list(dict.fromkeys([*seen, *pd.unique(values)[:5].tolist()]))
@@ -50,8 +50,8 @@ def favorable_masks(columns: dict[str, Any], pos_label: Any) -> dict[str, Mask]:
     return {name: np.asarray(values == favorable, dtype=bool) for name, values in arrays.items()}
 
 
-def _flat(name: str, column: Any) -> np.ndarray:
-    values = as_column(column, name).to_numpy()
+def _flat(name: str, column: Any, members: Members) -> np.ndarray:
+    values = as_column(column, name, len(members.codes)).to_numpy()
     if missing := int(pd.isna(values).sum()):
         raise ValueError(f"{name} must have no missing values; got {missing}.")
     return values
@@ -67,8 +67,7 @@ def measure_signal(name: str, favorable: Mask, members: Members, confidence: flo
     )
     selected = rates * rows
     lowest, *_, highest = np.argsort(rates, kind="stable")
-    gap_low, gap_high = gap_interval(selected, rows, confidence)
-    gaps = rates[highest] - rates[lowest], gap_high, gap_low
+    gaps = rates[highest] - rates[lowest], *reversed(gap_interval(selected, rows, confidence))
     ber, low, high = (float(1 - gap) / 2 for gap in gaps)
     score = Score(ber, low, high, name, (groups[lowest], groups[highest]))
     by_group = tuple(zip(groups, rates.tolist(), strict=True))

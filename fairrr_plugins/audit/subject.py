@@ -3,10 +3,8 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from fairrr_plugins.audit.auditors import Features
 from fairrr_plugins.audit.columns import code_columns, mostly_pooled
 from fairrr_plugins.audit.panel import MEASURABLE, MIN_ROWS, Examples, capped_rows, head_count
 from fairrr_plugins.audit.signals import Members
@@ -76,11 +74,7 @@ class Subject:
         # Boosting grows a tree per class, so the cap tightens as the classes pass four.
         cap = self._max_rows and self._max_rows * 4 // max(len(names), 4)
         rows = capped_rows(classes, cap, self._seed)
-        frame, people = self._rows(rows).iloc[:, self._seen], self.members.people
-        features = Features(frame, code_columns(frame))
-        return Examples(features, classes[rows], names, None if people is None else people[rows])
-
-    def _rows(self, rows: Ints) -> pd.DataFrame:
-        if sparse.issparse(self._table):
-            return as_table(self._table[rows])
-        return self._table.iloc[rows]
+        table = self._table
+        frame = as_table(table[rows]) if sparse.issparse(table) else table.iloc[rows]
+        people = None if self.members.people is None else self.members.people[rows]
+        return Examples(code_columns(frame.iloc[:, self._seen]), classes[rows], names, people)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from fairrr_plugins import study
 from fairrr_plugins.cli import output
 from fairrr_plugins.cli.flags import COLUMNS, PRIVACY, READING, takes_settings
 from fairrr_plugins.cli.parameters import (
@@ -24,6 +25,7 @@ from fairrr_plugins.cli.parameters import (
 from fairrr_plugins.data.catalogue.listing import CATALOGUE
 from fairrr_plugins.data.io.atomic import atomic_write, check_writable
 from fairrr_plugins.report import grids, records, wording
+from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.settings import Settings
 
 _MEASURED = (*COLUMNS, *READING, *PRIVACY, "combine", "person", "key", "min_ratio", "seed")
@@ -52,8 +54,6 @@ def check(
     no_audit: NoAudit = False,
 ) -> None:
     """Show the same evidence for decisions or scores that you already have."""
-    from fairrr_plugins.study import checking
-    from fairrr_plugins.study.cache import Cache
     from fairrr_plugins.study.exports import check_exports
 
     aimless = settings.delta is None and settings.min_ratio is None
@@ -62,7 +62,7 @@ def check(
     with output.progress() as callback:
         cache = Cache()
         check_exports(settings, others=[report], cache=cache)
-        result = checking.check(
+        result = study.check(
             settings,
             prediction,
             selected=selected or (),
@@ -114,15 +114,13 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Run FairRR beside other methods, on the same splits."""
-    from fairrr_plugins.study import comparison
-
     inputs = [settings.data, extra, settings.test]
     if plot:
         check_writable(plot, inputs=inputs)
         if plot.suffix.lower() not in _PLOT_SUFFIXES:
             raise ValueError(f"--plot must end in {', '.join(_PLOT_SUFFIXES)}; got {plot}.")
     with output.progress() as callback:
-        result = comparison.compare(settings, method, extra=extra, seeds=seeds, callback=callback)
+        result = study.compare(settings, method, extra=extra, seeds=seeds, callback=callback)
     with output.files_first(lambda: output.present(result, as_json)) as told:
         if all(row.failed for row in result.rows):
             raise ValueError(f"The learner ({settings.model}) failed: {result.rows[0].note}")
@@ -147,12 +145,8 @@ def apply(
     """Relabel a later batch with a saved design."""
     folder = is_folder(settings, scheduler=scheduler)
     with output.progress() as callback:
-        options: dict[str, Any] = {
-            "score": score,
-            "mark": mark,
-            "callback": callback,
-            "warn": output.warn,
-        }
+        options: dict[str, Any] = {"score": score, "mark": mark, "callback": callback}
+        options["warn"] = output.warn
         if folder:
             from fairrr_plugins.dask.writing import apply_to_folder
 

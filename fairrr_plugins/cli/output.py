@@ -23,8 +23,7 @@ from fairrr_plugins.report.blocks import Answer, Block, Code, Grid, Terms
 from fairrr_plugins.report.formats import points, visible
 
 if TYPE_CHECKING:
-    from fairrr_plugins.core.notices import Progress
-    from fairrr_plugins.study.watch import Callback
+    from fairrr_plugins.core.notices import Callback, Progress
 
 _TONES = {"good": "green", "expected": "cyan", "caution": "yellow", "bad": "red", "neutral": ""}
 

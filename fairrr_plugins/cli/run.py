@@ -1,11 +1,11 @@
 """`fairrr run`: one study of a file or a folder, with whatever was asked for beside it."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from fairrr_plugins import study
 from fairrr_plugins.cli import output
 from fairrr_plugins.cli.flags import takes_settings
 from fairrr_plugins.cli.parameters import (
@@ -24,37 +24,8 @@ from fairrr_plugins.cli.parameters import (
 )
 from fairrr_plugins.cli.process import NOT_CONVERGED
 from fairrr_plugins.report import reproduce, wording
+from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.settings import Settings
-
-if TYPE_CHECKING:
-    from fairrr_plugins.study.results import Result
-
-_Extras = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class _Files:
-    """What to write."""
-
-    out: Path | None
-    mark: bool
-    save_design: Path | None
-    report: Path | None
-    title: str | None
-    author: str | None
-    python: Path | None
-    toolkit: str
-
-
-@dataclass(frozen=True)
-class _Beside:
-    """What to run beside the study, which only a file allows."""
-
-    seeds: int | None
-    curve: bool
-    measure: list[float]
-    compare: bool
-    proxies: bool
 
 
 @takes_settings()
@@ -102,18 +73,49 @@ def run(
     refuse("cannot go without --report", title=title and not report, author=author and not report)
     refuse("needs a target, and --t sets none", require=require and settings.t is not None)
     reproduce.check_toolkit(toolkit)
-    files = _Files(out, mark, save_design, report, title, author, python, toolkit)
-    beside = _Beside(seeds, curve, measure or [], compare, proxies)
-    if is_folder(settings, scheduler=scheduler, sample_rows=sample_rows):
-        refuse("cannot be used on a folder; name one file", python=python, **vars(beside))
-        result, extras = _on_folder(settings, files, scheduler, sample_rows), _Extras()
-    else:
-        result, extras = _on_file(settings, files, beside, audit=not no_audit)
+    from fairrr_plugins.study.exports import check_exports, write_exports
+
+    beside: dict[str, Any] = {
+        "seeds": seeds,
+        "curve": curve,
+        "measure": measure,
+        "compare": compare,
+    }
+    if folder := is_folder(settings, scheduler=scheduler, sample_rows=sample_rows):
+        refuse(
+            "cannot be used on a folder; name one file", python=python, **beside, proxies=proxies
+        )
+    with output.progress() as callback:
+        if folder:
+            from fairrr_plugins.dask.running import run_on_folder
+
+            # It exports as well, while the cluster is up.
+            result = run_on_folder(
+                settings,
+                out=out,
+                save_design=save_design,
+                others=[report],
+                mark=mark,
+                sample_rows=sample_rows,
+                scheduler=scheduler,
+                callback=callback,
+                warn=output.warn,
+            )
+            extras = {}
+        else:
+            cache, others = Cache(), [report, python]
+            output.warn(*check_exports(settings, out, save_design, others, cache=cache))
+            shared: dict[str, Any] = {"cache": cache, "callback": callback}
+            result = study.run(
+                settings, audit=not no_audit, proxies=proxies or bool(report), **shared
+            )
+            extras = _beside(settings, shared, bool(report), **beside)
     # A curve that only the report asked for is not printed.
     shown = {name: each for name, each in extras.items() if name != "curve" or curve or measure}
     with output.files_first(lambda: output.present(result, as_json, **shown)) as told:
         if (out or save_design) and not result.exported:
-            result = _export(result, files)
+            with output.progress() as callback:
+                result = write_exports(result, out, save_design, mark=mark, callback=callback)
         told += wording.written(result.exported) if result.exported else ()
         if python:
             told.append(f"Wrote the script to {result.write_python(python, toolkit)}.")
@@ -125,61 +127,28 @@ def run(
         raise typer.Exit(NOT_CONVERGED)
 
 
-def _on_folder(
-    settings: Settings, files: _Files, scheduler: str | None, sample_rows: int | None
-) -> "Result":
-    """Run and export in one go, while the cluster is up."""
-    from fairrr_plugins.dask.running import run_on_folder
-
-    with output.progress() as callback:
-        return run_on_folder(
-            settings,
-            out=files.out,
-            save_design=files.save_design,
-            others=[files.report],
-            mark=files.mark,
-            sample_rows=sample_rows,
-            scheduler=scheduler,
-            callback=callback,
-            warn=output.warn,
-        )
-
-
-def _on_file(
-    settings: Settings, files: _Files, beside: _Beside, audit: bool
-) -> tuple["Result", _Extras]:
-    from fairrr_plugins import study
-    from fairrr_plugins.study.cache import Cache
+def _beside(
+    settings: Settings,
+    shared: dict[str, Any],
+    report: bool,
+    seeds: int | None,
+    curve: bool,
+    measure: list[float] | None,
+    compare: bool,
+) -> dict[str, Any]:
+    """The results that were asked for beside the run. A report gets a curve if there is one."""
     from fairrr_plugins.study.experiment import spread
-    from fairrr_plugins.study.exports import check_exports
 
-    cache, extras = Cache(), _Extras()
-    with output.progress() as callback:
-        shared: dict[str, Any] = {"cache": cache, "callback": callback}
-        paths: dict[str, Any] = {"table": files.out, "design": files.save_design}
-        output.warn(
-            *check_exports(settings, **paths, others=[files.report, files.python], cache=cache)
-        )
-        proxies = beside.proxies or bool(files.report)
-        result = study.run(settings, audit=audit, proxies=proxies, **shared)
-        if beside.curve or beside.measure:
-            extras["curve"] = study.tradeoff_curve(settings, measure=beside.measure, **shared)
-        elif files.report:
-            try:
-                extras["curve"] = study.tradeoff_curve(settings, **shared)
-            except ValueError as error:
-                output.tell(f"Note: The report has no trade-off curve. {error}")
-        if beside.seeds:
-            extras["spread"] = spread(settings, beside.seeds, **shared)
-        if beside.compare:
-            extras["comparison"] = study.compare(settings, seeds=beside.seeds or 1, **shared)
-    return result, extras
-
-
-def _export(result: "Result", files: _Files) -> "Result":
-    from fairrr_plugins.study.exports import write_exports
-
-    with output.progress() as callback:
-        return write_exports(
-            result, table=files.out, design=files.save_design, mark=files.mark, callback=callback
-        )
+    extras: dict[str, Any] = {}
+    if curve or measure or report:
+        try:
+            extras["curve"] = study.tradeoff_curve(settings, measure=measure or (), **shared)
+        except ValueError as error:
+            if curve or measure:
+                raise
+            output.tell(f"Note: The report has no trade-off curve. {error}")
+    if seeds:
+        extras["spread"] = spread(settings, seeds, **shared)
+    if compare:
+        extras["comparison"] = study.compare(settings, seeds=seeds or 1, **shared)
+    return extras

@@ -1,5 +1,6 @@
 """What a fit tells its caller: progress, cancellation and warnings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -90,3 +91,19 @@ class Progress:
     n_fits: int
     stage: str
     disparity: float | None = None
+
+
+Callback = Callable[[Progress], object] | None
+
+
+def announce(callback: Callback, stage: str, n_fits: int = 0, gap: float | None = None) -> None:
+    """Tell the callback how far the work is, and raise `Cancelled` if it says to stop."""
+    if callback is not None and callback(Progress(n_fits, stage, gap)):
+        raise Cancelled(f"The callback cancelled the work at this stage: {stage}.")
+
+
+def prefixed(callback: Callback, prefix: str) -> Callback:
+    """Return a callback whose stages start with `prefix`."""
+    if callback is None:
+        return None
+    return lambda step: callback(Progress(step.n_fits, f"{prefix}: {step.stage}", step.disparity))

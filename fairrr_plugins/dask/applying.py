@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from fairrr_plugins.core.notices import DriftWarning, PrivacyWarning
+from fairrr_plugins.core.notices import Callback, DriftWarning, PrivacyWarning
 from fairrr_plugins.dask.cells import NOISED, ROWS, Columns, Noise, check_columns, take_census
-from fairrr_plugins.dask.passes import POSITION, Callback, with_positions
+from fairrr_plugins.dask.passes import POSITION, with_positions
 from fairrr_plugins.estimator.design import FRESH_NOISE, KEY_REQUIRED, Design, read_batch
 from fairrr_plugins.estimator.design_file import check_portable
 from fairrr_plugins.estimator.privacy import Secret

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
+from fairrr_plugins.core.notices import Callback
 from fairrr_plugins.core.sample import Sample
-from fairrr_plugins.dask.passes import Callback, each_part
+from fairrr_plugins.dask.passes import each_part
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.groups import factorize_groups
 from fairrr_plugins.estimator.keys import encode_keys

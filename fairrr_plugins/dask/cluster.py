@@ -10,7 +10,7 @@ from distributed import Client, KilledWorker, LocalCluster
 from distributed.client import FutureCancelledError
 from distributed.comm import CommClosedError
 
-from fairrr_plugins.study.watch import Callback, announce
+from fairrr_plugins.core.notices import Callback, announce
 
 _CONNECT_SECONDS = 10
 _PACKAGE = "fairrr_plugins"
@@ -31,7 +31,7 @@ def local_cluster(**options: Any) -> LocalCluster:
 
 
 @contextmanager
-def connected(scheduler: str | None, callback: Callback | None) -> Iterator[Client]:
+def connected(scheduler: str | None, callback: Callback) -> Iterator[Client]:
     """Join the cluster at `scheduler`, or start one that ends with the block."""
     with ExitStack() as stack:
         announce(callback, "joining the cluster" if scheduler else "starting a local cluster")

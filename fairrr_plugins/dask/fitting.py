@@ -11,22 +11,17 @@ import pandas as pd
 from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.core.metrics import Rates
 from fairrr_plugins.core.notices import (
+    Callback,
     FairRRWarning,
-    Progress,
     TargetMissedWarning,
     WeightedRatesWarning,
+    prefixed,
 )
+from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.dask.cells import Cells, Columns, Noise, check_columns, take_census
 from fairrr_plugins.dask.measuring import Gauge, Window
-from fairrr_plugins.dask.passes import POSITION, Callback, each_part, with_positions
-from fairrr_plugins.dask.sampling import (
-    Drawn,
-    Sampler,
-    allocate,
-    check_size,
-    default_size,
-    draw_sample,
-)
+from fairrr_plugins.dask.passes import POSITION, each_part, with_positions
+from fairrr_plugins.dask.sampling import Sampler, allocate, check_size, default_size
 from fairrr_plugins.data.prepare.dates import read_dates
 from fairrr_plugins.data.values import is_text
 from fairrr_plugins.estimator.columns import listing
@@ -177,45 +172,45 @@ def tune(
     cells, labels, counts = _count(frame, columns, tuner, resolved, callback)
     size = sample_rows or default_size(len(cells.groups), len(features))
     weighted = weight_argument(resolved.estimator) is not None
-    sampler = Sampler(allocate(counts, size, resolved.metric, weighted), resolved.seed)
-    drawn = draw_sample(frame, cells, sampler, counts, callback)
+    chances = allocate(counts, size, resolved.metric, weighted)
+    sampler = Sampler(cells, counts, chances, resolved.seed)
+    drawn, rows, weighting = sampler.draw(frame, callback)
 
-    X = drawn.frame[list(features)]
+    X, groups, keys = drawn[list(features)], columns.groups(drawn), columns.keys(drawn)
     X = transformer.fit_transform(X) if transformer else X
-    weights = drawn.weights if weighted and counts.sum() > size else None
+    weights = weighting if weighted and counts.sum() > size else None
     with warnings.catch_warnings():
         # These weights undo the sampling, so it is right that they change the rates.
         warnings.simplefilter("ignore", WeightedRatesWarning)
         tuner.fit(
-            X,
-            drawn.frame[columns.label],
-            sensitive_features=columns.groups(drawn.frame),
-            sample_weight=weights,
-            key=columns.keys(drawn.frame),
+            X, drawn[columns.label], sensitive_features=groups, sample_weight=weights, key=keys
         )
-    y = labels.decode(drawn.rows.labels)
+    y = labels.decode(rows.labels)
     models = fit_learner(resolved.estimator, X, y, weights, resolved.seed), tuner.estimator_
     window = Window(1 - tuner.design_.theta, counts[:-1].reshape(-1, 2), resolved.seed)
     transform = transformer and transformer.transform
-    gauge = Gauge(cells, sampler, window, features, transform, tuner.threshold, models)
+    gauge = Gauge(sampler, window, features, transform, tuner.threshold, models)
     parts = each_part(frame, gauge, "measuring all rows", callback)
     hits = np.sum([hits for hits, _ in parts], axis=0)
     before, after = (
-        _on_all_rows(rates, drawn, unseen, counts)
+        _on_all_rows(rates, rows, unseen, counts)
         for rates, unseen in zip(tuner._tuned_[1:], hits, strict=True)
     )
+    target = tuner._tuned_[0]
+    margin = MARGIN if target.ratio == 1 else min(MARGIN, RATIO_MARGIN * after.values.max())
     design = replace(
         tuner.design_,
         rows=int(after.mass.sum()),
         cell_shares=after.mass / after.mass.sum(),
         disparity=after.gap,
-        converged=_converged(tuner, after),
+        # Only a search that met the target gets the margin.
+        converged=target.met(after, margin if tuner.converged_ else 0.0),
         keyed=keyed,
     )
     if not design.needs_scores:
         cutoffs = window.cutoffs([near for _, near in parts])
         design = replace(design, rule=replace(design.rule, draw_cutoffs=cutoffs))
-    return Tuned(design, before, after, tuner, gauge, X, drawn.rows.labels)
+    return Tuned(design, before, after, tuner, gauge, X, rows.labels)
 
 
 def _make_tuner(options: dict[str, Any], X: pd.DataFrame) -> tuple[FairRR, Resolved]:
@@ -230,10 +225,7 @@ def _make_tuner(options: dict[str, Any], X: pd.DataFrame) -> tuple[FairRR, Resol
     check_portable(tuner.strategy, tuner.combine)
     tuner.random_state = resolved.seed
     tuner.privacy_random_state = Noise.of(tuner.label_epsilon, tuner.privacy_random_state).secret
-    if (callback := tuner.callback) is not None:
-        tuner.callback = lambda step: callback(
-            Progress(step.n_fits, f"tuning on the sample: {step.stage}", step.disparity)
-        )
+    tuner.callback = prefixed(tuner.callback, "tuning on the sample")
     return tuner, resolved
 
 
@@ -250,17 +242,10 @@ def _count(
     return cells, labels, cells.count(census)
 
 
-def _on_all_rows(rates: Rates, drawn: Drawn, unseen: Floats, counts: Floats) -> Rates:
+def _on_all_rows(rates: Rates, rows: Sample, unseen: Floats, counts: Floats) -> Rates:
     """The models have seen the sampled rows, so those count as the search measured them."""
     shares = np.append(rates.selected, rates.ungrouped[0] / (rates.ungrouped[1] or 1))
-    hits = unseen + shares * np.bincount(drawn.rows.cells, minlength=len(counts))
+    hits = unseen + shares * np.bincount(rows.cells, minlength=len(counts))
     cells = np.stack([counts - hits, hits], axis=-1)[:-1].reshape(-1, 2, 2)
     whole = Rates.from_counts(cells, rates.metric, rates.noise, rates.comparisons)
     return replace(whole, mass=counts[:-1].reshape(-1, 2), ungrouped=(hits[-1], counts[-1]))
-
-
-def _converged(tuner: FairRR, after: Rates) -> bool:
-    """Whether the target is met on all rows. Only a search that met it gets the margin."""
-    target = tuner._tuned_[0]
-    margin = MARGIN if target.ratio == 1 else min(MARGIN, RATIO_MARGIN * after.values.max())
-    return target.met(after, margin if tuner.converged_ else 0.0)

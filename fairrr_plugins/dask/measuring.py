@@ -10,7 +10,6 @@ import pandas as pd
 from fairrr_plugins.core.arrays import Floats, Mask
 from fairrr_plugins.core.flips import draw
 from fairrr_plugins.core.sample import Sample
-from fairrr_plugins.dask.cells import Cells
 from fairrr_plugins.dask.sampling import Sampler
 from fairrr_plugins.estimator.fitting import decide_rows
 
@@ -57,7 +56,6 @@ class Window:
 class Gauge:
     """Counts the favourable decisions of some models on the rows that were not sampled."""
 
-    cells: Cells
     sampler: Sampler
     window: Window
     features: tuple[Hashable, ...]
@@ -67,7 +65,7 @@ class Gauge:
 
     def __call__(self, part: pd.DataFrame) -> tuple[Floats, tuple[Floats, pd.DataFrame]]:
         """Each model's count in the order of `Sample.cells`, and the draws for the window."""
-        rows, keys = self.cells.read(part)
+        rows, keys = self.sampler.cells.read(part)
         unseen = ~self.sampler.picks(rows, keys)
         size = self.window.counts.size + 1
         hits = [np.bincount(rows.cells[unseen], each, size) for each in self.decide(part[unseen])]
@@ -76,10 +74,11 @@ class Gauge:
     def decide(self, part: pd.DataFrame) -> Mask:
         """A row of decisions for each model."""
         decisions = np.zeros((len(self.models), len(part)), dtype=bool)
+        favorable = self.sampler.cells.pos_label
         for start in range(0, len(part), _SLICE_ROWS):
             X = part.iloc[start : start + _SLICE_ROWS][list(self.features)]
             X = self.transform(X) if self.transform else X
             decisions[:, start : start + _SLICE_ROWS] = [
-                decide_rows(model, X, self.cells.pos_label, self.threshold) for model in self.models
+                decide_rows(model, X, favorable, self.threshold) for model in self.models
             ]
         return decisions

@@ -11,12 +11,12 @@ import pandas as pd
 from dask.callbacks import Callback as LocalCallback
 from distributed import Client, as_completed
 
-from fairrr_plugins.core.notices import Cancelled, Progress
+from fairrr_plugins.core.notices import Callback, announce
 
 T = TypeVar("T")
-Callback = Callable[[Progress], Any] | None
 
 POSITION = "__fairrr_position__"
+_COUNT = (None, "int64")
 
 
 def each_part(
@@ -40,9 +40,7 @@ def gather(tasks: Sequence[Any], stage: str, callback: Callback) -> list[Any]:
     done = count()
 
     def report() -> None:
-        step = Progress(0, f"{stage}: {next(done)} of {len(tasks)} parts")
-        if callback is not None and callback(step):
-            raise Cancelled(f"Cancelled while {stage}.")
+        announce(callback, f"{stage}: {next(done)} of {len(tasks)} parts")
 
     report()
     client = getattr(dask.base.get_scheduler(), "__self__", None)
@@ -75,20 +73,12 @@ def with_positions(frame: Any, callback: Callback) -> Any:
     """`frame` with each row's position in the whole table as the column `POSITION`."""
     # Dask may merge the files of a Parquet table as it optimises, which renumbers the partitions.
     frame = frame.optimize()
-    lengths = frame.map_partitions(_length, meta=(None, "int64")).to_delayed()
+    lengths = frame.map_partitions(lambda part: pd.Series([len(part)]), meta=_COUNT).to_delayed()
     starts = np.cumsum([0, *(int(n.iloc[0]) for n in gather(lengths, "numbering rows", callback))])
     meta = frame._meta.assign(**{POSITION: np.arange(0)})
     # Not through partition_info, whose numbers start again in a selection of the partitions.
-    firsts = dd.from_map(_first, starts[:-1].tolist(), meta=(None, "int64"))
+    firsts = dd.from_map(lambda start: pd.Series([start]), starts[:-1].tolist(), meta=_COUNT)
     return frame.map_partitions(_numbered, firsts, meta=meta, align_dataframes=False)
-
-
-def _length(part: pd.DataFrame) -> pd.Series:
-    return pd.Series([len(part)])
-
-
-def _first(position: int) -> pd.Series:
-    return pd.Series([position])
 
 
 def _numbered(part: pd.DataFrame, first: pd.Series) -> pd.DataFrame:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fairrr_plugins.core.notices import Callback
 from fairrr_plugins.dask.cells import ROWS, distinct_rows
 from fairrr_plugins.dask.folder import Folder, Part
-from fairrr_plugins.dask.passes import Callback, gather, task
+from fairrr_plugins.dask.passes import gather, task
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.typed import plain_table
 from fairrr_plugins.data.names import counted, find_column, listed

@@ -9,13 +9,12 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.core.notices import NoiseWarning, SmallGroupWarning
+from fairrr_plugins.core.notices import Callback, NoiseWarning, SmallGroupWarning, announce
 from fairrr_plugins.dask.cells import ROWS, Columns
 from fairrr_plugins.dask.cluster import cluster_errors, connected
 from fairrr_plugins.dask.counting import count_decisions
 from fairrr_plugins.dask.fitting import tune
 from fairrr_plugins.dask.folder import Folder, open_folder
-from fairrr_plugins.dask.passes import Callback
 from fairrr_plugins.dask.rows import (
     DateColumns,
     Reader,
@@ -36,15 +35,15 @@ from fairrr_plugins.estimator.sampler import FairRR
 from fairrr_plugins.options import FOLDER, STRATEGIES, Choice, spell
 from fairrr_plugins.study import applying
 from fairrr_plugins.study.applying import GROUP, KEY, LABEL
-from fairrr_plugins.study.designs import describe_source, write_design
-from fairrr_plugins.study.experiment import result_from_counts, search_of
-from fairrr_plugins.study.figures import flipped_gaps
+from fairrr_plugins.study.experiment import conclude, search_of
+from fairrr_plugins.study.exports import write_design
+from fairrr_plugins.study.figures import flipped_gaps, measure_counts
 from fairrr_plugins.study.models import learner_of, model_file
 from fairrr_plugins.study.results import Exported, Result, Source
 from fairrr_plugins.study.rows import versions
 from fairrr_plugins.study.sample import secret_of
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.watch import announce, collected_warnings, learner_errors
+from fairrr_plugins.study.watch import collected_warnings, learner_errors
 
 _IN_SAMPLE = "Most of these rows were tuned on and none was held out, so new rows may fare worse."
 
@@ -71,13 +70,13 @@ def run_on_folder(
     announce(callback, "listing the files")
     folder = open_folder(settings.data, settings.read)
     choice = resolve_choice(settings.choice, folder.schema.names)
-    _refuse_early(settings, folder, choice, out, [save_design, *others], mark)
+    _refuse_early(settings, folder, choice, out, [save_design, *others])
     with connected(scheduler, callback):
         result, coding = _run(settings, folder, choice, sample_rows, callback)
         design = result.design
         # Saved first, so that `fairrr apply` can finish a run that fails while writing.
         if save_design:
-            write_design(design, save_design, describe_source(settings, coding), [])
+            write_design(design, save_design, settings, coding)
         if out:
             writer = Writer.of(folder, applying.Relabeller.of(design, coding, settings), mark)
             result = replace(result, flips=writer.write(folder, out, callback, warn).flips)
@@ -102,8 +101,7 @@ def _refuse_early(
     folder: Folder,
     choice: Choice,
     out: StrPath | None,
-    files: Iterable[StrPath | None],
-    mark: bool,
+    files: list[StrPath | None],
 ) -> None:
     """Refuse now what would otherwise fail after several passes."""
     folder.require(str(choice.label), spell("label"))
@@ -112,8 +110,6 @@ def _refuse_early(
     if settings.key and folder.require(settings.key, spell("key")) == choice.label:
         raise ValueError(f"{spell('key')} must name each row, so it cannot be the label.")
     resolve(FairRR(learner_of(settings), **settings.estimator_options()))
-    if mark and not out:
-        raise ValueError(f"{spell('mark')} adds a column to a table, so it needs {spell('out')}.")
     if out:
         if STRATEGIES[settings.strategy].needs_scores:
             raise ValueError(
@@ -159,15 +155,21 @@ def _run(
     search, size = search_of(tuned.tuner), len(tuned.X)
     # These speak of the sample's few rows, and the verdict has all of them.
     moot = (SmallGroupWarning, NoiseWarning) if size < design.rows else ()
-    result = result_from_counts(
+    gaps = flipped_gaps(flips, tuned.after.comparisons)
+    result = conclude(
         settings,
-        _source(settings, folder, coding, features),
-        before,
         after,
+        before=measure_counts(before, settings.metric),
+        after=measure_counts(after, settings.metric),
+        measured_on="all rows",
+        source=_source(settings, folder, coding, features),
+        learner_parameters=design.learner,
         design=design,
         train_rows=size,
+        test_rows=after.total(),
         flips=flips,
-        gaps=flipped_gaps(flips, tuned.after.comparisons),
+        label_gap_before=gaps[0],
+        label_gap_after=gaps[1],
         search=replace(search, converged=design.converged, n_fits=search.n_fits + 1),
         notes=(
             *folder.notes,

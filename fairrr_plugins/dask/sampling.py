@@ -1,7 +1,6 @@
 """The stratified sample that a design is tuned on."""
 
 from dataclasses import dataclass
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -13,9 +12,10 @@ from scipy.optimize import brentq
 from fairrr_plugins.core.arrays import Floats, Ints, Mask, share
 from fairrr_plugins.core.flips import draw
 from fairrr_plugins.core.metrics import conditions
+from fairrr_plugins.core.notices import Callback
 from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.dask.cells import Cells
-from fairrr_plugins.dask.passes import Callback, each_part
+from fairrr_plugins.dask.passes import each_part
 from fairrr_plugins.options import spell
 
 # A rate from this many rows has a standard error of 0.001 at most.
@@ -65,6 +65,8 @@ def allocate(counts: Floats, size: int, metric: str, weighted: bool) -> Floats:
 class Sampler:
     """Picks rows by a hash of their key, so that the partitions and their order do not matter."""
 
+    cells: Cells
+    counts: Floats
     chances: Floats
     seed: int
 
@@ -72,35 +74,21 @@ class Sampler:
         # No design has so large a seed: the draws that flip must be independent of these.
         return draw(keys, self.seed + 2**32) < self.chances[rows.cells]
 
-
-@dataclass(frozen=True)
-class Drawn:
-    """The sampled rows in order of key, and the weights that make them stand for all rows."""
-
-    frame: pd.DataFrame
-    rows: Sample
-    weights: Floats
-
-
-def draw_sample(
-    frame: Any, cells: Cells, sampler: Sampler, counts: Floats, callback: Callback
-) -> Drawn:
-    parts = each_part(frame, partial(_pick, cells=cells, sampler=sampler), "sampling", callback)
-    sampled = concat([part for part in parts if len(part)] or parts)
-    rows, keys = cells.read(sampled)
-    order = keys.argsort()
-    rows = rows.take(order)
-    taken = np.bincount(rows.cells, minlength=len(counts)).astype(float)
-    if ((taken == 0) & (counts > 0))[:-1].any():
-        raise ValueError(
-            f"A sample of {len(order):,} rows holds none of a group and label with only "
-            f"{counts[:-1][(taken == 0)[:-1]].max():,.0f} rows. Sample more rows, merge rare "
-            "groups, or use a learner that takes sample_weight, for which they are oversampled."
-        )
-    # Their mean is 1, so that the learner's regularisation weighs as it does without them.
-    weights = share(counts, taken) * len(order) / counts.sum()
-    return Drawn(sampled.iloc[order], rows, weights[rows.cells])
-
-
-def _pick(part: pd.DataFrame, cells: Cells, sampler: Sampler) -> pd.DataFrame:
-    return part[sampler.picks(*cells.read(part))]
+    def draw(self, frame: Any, callback: Callback) -> tuple[pd.DataFrame, Sample, Floats]:
+        """The sampled rows in order of key, their cells, and weights to stand for all rows."""
+        counts, read = self.counts, self.cells.read
+        parts = each_part(frame, lambda part: part[self.picks(*read(part))], "sampling", callback)
+        sampled = concat([part for part in parts if len(part)] or parts)
+        rows, keys = read(sampled)
+        order = keys.argsort()
+        rows = rows.take(order)
+        taken = np.bincount(rows.cells, minlength=len(counts)).astype(float)
+        if ((taken == 0) & (counts > 0))[:-1].any():
+            raise ValueError(
+                f"A sample of {len(order):,} rows holds none of a group and label with only "
+                f"{counts[:-1][(taken == 0)[:-1]].max():,.0f} rows. Sample more rows, merge rare "
+                "groups, or use a learner that takes sample_weight, for which they are oversampled."
+            )
+        # Their mean is 1, so that the learner's regularisation weighs as it does without them.
+        weights = share(counts, taken) * len(order) / counts.sum()
+        return sampled.iloc[order], rows, weights[rows.cells]

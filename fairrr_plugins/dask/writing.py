@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from fairrr_plugins.core.arrays import Floats
+from fairrr_plugins.core.notices import Callback, announce
 from fairrr_plugins.dask.cluster import connected
 from fairrr_plugins.dask.folder import Folder, Part, open_folder
-from fairrr_plugins.dask.passes import Callback, gather, task
+from fairrr_plugins.dask.passes import gather, task
 from fairrr_plugins.dask.rows import coded_rows, plain_cells, unlabelled_notes
 from fairrr_plugins.data.io.atomic import Stage, StrPath, check_new_folder, staged_folder
 from fairrr_plugins.data.io.formats.parquet import parquet_losses, rewrite
@@ -22,7 +23,6 @@ from fairrr_plugins.study.applying import LABEL, Relabeller
 from fairrr_plugins.study.designs import read_design
 from fairrr_plugins.study.results import Applied
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.watch import announce
 
 
 def apply_to_folder(

@@ -1,6 +1,7 @@
 """Augmentation with real rows from a second table."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from fairrr_plugins.estimator.columns import as_column, as_table, is_ordered, li
 from fairrr_plugins.methods.base import Resampled, Sampler, Training, codes_among, shortfall
 
 
+@dataclass(eq=False, repr=False)
 class RealRowAugmenter(Sampler):
     """Add rows of a second table to the cells that are short, until the groups' label rates agree.
 
@@ -46,22 +48,10 @@ class RealRowAugmenter(Sampler):
     [0, 1, 2, 3, 4, 9]
     """
 
-    def __init__(
-        self,
-        extra_X: Any,
-        extra_y: Any,
-        *,
-        extra_sensitive_features: Any = None,
-        prot_attr: Any = None,
-        missing_group: str = "error",
-        random_state: Any = None,
-    ) -> None:
-        self.extra_X = extra_X
-        self.extra_y = extra_y
-        self.extra_sensitive_features = extra_sensitive_features
-        self.prot_attr = prot_attr
-        self.missing_group = missing_group
-        self.random_state = random_state
+    extra_X: Any
+    extra_y: Any
+    _: KW_ONLY
+    extra_sensitive_features: Any = None
 
     def _resample(self, training: Training) -> Resampled:
         extra = _aligned(as_table(self.extra_X), training.frame)

@@ -95,15 +95,16 @@ class Resampled:
     favorable: Mask | None = None
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Sampler(BaseEstimator, ABC):
     """A sampler in imbalanced-learn's sense: it acts in training only, and has no `transform`."""
 
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
     __metadata_request__fit_resample: ClassVar = {"sensitive_features": True}
 
-    prot_attr: Any
-    missing_group: str
-    random_state: Any
+    prot_attr: Any = None
+    missing_group: str = "error"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
         """Set the fitted attributes, and discard the new rows."""

@@ -1,7 +1,8 @@
 """FAWOS (Salazar et al., 2021): fairness-aware oversampling, with α given or searched for δ."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -12,11 +13,11 @@ from scipy.optimize import brentq
 from fairrr_plugins.core.arrays import Floats, Ints
 from fairrr_plugins.core.metrics import Rates, Target
 from fairrr_plugins.core.notices import (
-    Cancelled,
+    Callback,
     EmptyCellWarning,
     NearConstantWarning,
-    Progress,
     TargetMissedWarning,
+    announce,
 )
 from fairrr_plugins.estimator.columns import listing
 from fairrr_plugins.estimator.fitting import decide_rows, fit_learner
@@ -33,6 +34,7 @@ MAX_GROWTH = 10
 HELD_OUT = 0.3
 
 
+@dataclass(eq=False, repr=False)
 class FAWOS(Sampler):
     """Add synthetic rows to the cell that keeps a group's label rate from the privileged group's.
 
@@ -83,34 +85,16 @@ class FAWOS(Sampler):
     20
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        constraints: str = "demographic_parity",
-        *,
-        alpha: float | None = None,
-        delta: float | None = None,
-        threshold: float | None = None,
-        weights: Sequence[float] = (0.0, 0.4, 0.6, 0.0),
-        privileged: Any = None,
-        pos_label: Any = None,
-        prot_attr: Any = None,
-        missing_group: str = "error",
-        callback: Callable[[Progress], bool | None] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.constraints = constraints
-        self.alpha = alpha
-        self.delta = delta
-        self.threshold = threshold
-        self.weights = weights
-        self.privileged = privileged
-        self.pos_label = pos_label
-        self.prot_attr = prot_attr
-        self.missing_group = missing_group
-        self.callback = callback
-        self.random_state = random_state
+    estimator: Any = None
+    constraints: str = "demographic_parity"
+    _: KW_ONLY
+    alpha: float | None = None
+    delta: float | None = None
+    threshold: float | None = None
+    weights: Sequence[float] = (0.0, 0.4, 0.6, 0.0)
+    privileged: Any = None
+    pos_label: Any = None
+    callback: Callback = None
 
     def _resample(self, training: Training) -> Resampled:
         self._check(training)
@@ -206,9 +190,7 @@ class _Trials:
         """How far the groups still trail the privileged one, beyond δ or any that has overtaken."""
         if alpha not in self._tried:
             self._tried[alpha] = self._rates(alpha)
-            callback, gap = self._fawos.callback, self._tried[alpha].gap
-            if callback is not None and callback(Progress(len(self._tried), "FAWOS", gap)):
-                raise Cancelled(f"FAWOS was cancelled after {len(self._tried)} fits.")
+            announce(self._fawos.callback, "FAWOS", len(self._tried), self._tried[alpha].gap)
         rates = self._tried[alpha].values
         behind = (rates[:, [self._reference]] - rates) * np.sign(self._unit @ [-1, 1])
         return float(behind.max() - max(self.target.delta, -behind.min()))

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from types import ModuleType, SimpleNamespace
 from typing import Any
 from unittest import mock
@@ -11,6 +12,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
+from fairrr_plugins.core.notices import Callback, announce
 from fairrr_plugins.estimator.columns import is_ordered
 from fairrr_plugins.methods.base import Resampled, Sampler, Training
 from fairrr_plugins.methods.extras import import_extra
@@ -26,32 +28,18 @@ MAX_STEPS = 12_000
 EXAMPLE_WIDTH, EXAMPLE_BATCH = 109, 256
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TabFairGAN(Sampler):
     """Replace the training rows with as many from a GAN that is penalised for a label gap.
 
-    The penalty acts in the last quarter of the epochs. `on_epoch` may raise to cancel.
+    The penalty acts in the last quarter of the epochs. `callback` hears of each epoch.
     """
 
-    def __init__(
-        self,
-        *,
-        epochs: int = 200,
-        penalty: float = 0.5,
-        batch_size: int = 256,
-        on_epoch: Callable[[], None] | None = None,
-        pos_label: Any = None,
-        prot_attr: Any = None,
-        missing_group: str = "error",
-        random_state: Any = None,
-    ) -> None:
-        self.epochs = epochs
-        self.penalty = penalty
-        self.batch_size = batch_size
-        self.on_epoch = on_epoch
-        self.pos_label = pos_label
-        self.prot_attr = prot_attr
-        self.missing_group = missing_group
-        self.random_state = random_state
+    epochs: int = 200
+    penalty: float = 0.5
+    batch_size: int = 256
+    callback: Callback = None
+    pos_label: Any = None
 
     def _resample(self, training: Training) -> Resampled:
         package = import_extra("tabfairgan.main", "tabfairgan")
@@ -92,7 +80,7 @@ class TabFairGAN(Sampler):
             "Y": "label",
             "Y_desire": "1",
         }
-        with _contained(package, training.seed, self.on_epoch):
+        with _contained(package, training.seed, self.callback):
             gan = package.TFG(table, epochs, batch_size, fairness_config=fairness)
             gan.train()
             return gan.generate_fake_df(len(table))
@@ -124,12 +112,12 @@ def _as_category(codes: Any) -> pd.Series:
 
 
 @contextmanager
-def _contained(
-    package: ModuleType, seed: int, on_epoch: Callable[[], None] | None
-) -> Iterator[None]:
+def _contained(package: ModuleType, seed: int, callback: Callback) -> Iterator[None]:
     """Seed the global generators that the package uses, then restore them; keep it silent."""
     torch = import_extra("torch", "tabfairgan")
-    bar = SimpleNamespace(set_postfix_str=len, update=lambda _: on_epoch and on_epoch())
+    bar = SimpleNamespace(
+        set_postfix_str=len, update=lambda _: announce(callback, "training the GAN")
+    )
     silent = {"tqdm": lambda **_: nullcontext(bar), "print": len}
     state = np.random.get_state()  # noqa: NPY002
     try:

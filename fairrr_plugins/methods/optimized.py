@@ -7,6 +7,7 @@ is called directly and the draws are made here.
 import contextlib
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partialmethod
 from types import ModuleType
 from typing import Any
@@ -29,6 +30,7 @@ MAX_GROUPS = 10
 CHANGE_LIMITS = (0.05, 0.1, 0.2, 0.4, 0.8)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class OptimizedPreprocessing(Sampler):
     """Randomly move rows between bins and labels so that label rates differ by `epsilon` at most.
 
@@ -44,18 +46,7 @@ class OptimizedPreprocessing(Sampler):
     change_limit_ : float
     """
 
-    def __init__(
-        self,
-        *,
-        epsilon: float = 0.05,
-        prot_attr: Any = None,
-        missing_group: str = "error",
-        random_state: Any = None,
-    ) -> None:
-        self.epsilon = epsilon
-        self.prot_attr = prot_attr
-        self.missing_group = missing_group
-        self.random_state = random_state
+    epsilon: float = 0.05
 
     def _resample(self, training: Training) -> Resampled:
         import_extra("cvxpy", "optim")

@@ -1,5 +1,6 @@
 """Earth mover's repair (Feldman et al., 2015), fitted on some rows and applied to any."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -18,6 +19,7 @@ from fairrr_plugins.methods.base import codes_among, like
 _FEWEST_VALUES = 30
 
 
+@dataclass(eq=False, repr=False)
 class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Move each column toward one distribution that all groups share.
 
@@ -57,18 +59,11 @@ class EarthMoverRepair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
     __metadata_request__transform: ClassVar = {"sensitive_features": True}
 
-    def __init__(
-        self,
-        level: float = 1.0,
-        *,
-        prot_attr: Any = None,
-        missing_group: str = "error",
-        random_state: Any = None,
-    ) -> None:
-        self.level = level
-        self.prot_attr = prot_attr
-        self.missing_group = missing_group
-        self.random_state = random_state
+    level: float = 1.0
+    _: KW_ONLY
+    prot_attr: Any = None
+    missing_group: str = "error"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None, *, sensitive_features: Any = None) -> Self:
         """Learn each group's distribution of each column. `y` is ignored."""

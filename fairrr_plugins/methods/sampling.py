@@ -1,7 +1,6 @@
 """Making group and label independent, by weights or by resampling (Kamiran and Calders, 2012)."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,13 +49,6 @@ class FairSampler(Sampler):
     >>> FairSampler(random_state=0).fit_resample(X, y, sensitive_features=group)[1]
     [1, 1, 0, 0, 1, 1, 0, 0]
     """
-
-    def __init__(
-        self, *, prot_attr: Any = None, missing_group: str = "error", random_state: Any = None
-    ) -> None:
-        self.prot_attr = prot_attr
-        self.missing_group = missing_group
-        self.random_state = random_state
 
     def _resample(self, training: Training) -> Resampled:
         counts, rng = training.counts, np.random.default_rng(training.seed)

@@ -1,4 +1,4 @@
-"""One way to write each kind of number, wherever it is shown.
+"""A figure with its interval, and one way to write each kind of number wherever it is shown.
 
 Rates are percentages, gaps between rates are percentage points, and ratios and scores are decimals.
 """
@@ -6,22 +6,37 @@ Rates are percentages, gaps between rates are percentage points, and ratios and 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-if TYPE_CHECKING:
-    from fairrr_plugins.study.measures import Figure, Stat
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
 
 UNDEFINED = "–"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class Span(NamedTuple):
-    """A value and its interval, where a result holds them as three fields."""
+@dataclass(frozen=True)
+class Figure:
+    """A measured value and its 95% interval."""
 
     value: float
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class Stat:
+    """A mean over seeds, with its standard deviation if there are several."""
+
+    mean: float
+    sd: float | None
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> Stat | None:
+        """The mean and the deviation of some values, or None if there are none."""
+        if not values:
+            return None
+        return cls(fmean(values), stdev(values) if len(values) > 1 else None)
 
 
 def visible(text: str) -> str:
@@ -29,7 +44,7 @@ def visible(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def percent(figure: Figure | Span | float | None, intervals: bool = True) -> str:
+def percent(figure: Figure | float | None, intervals: bool = True) -> str:
     """Write a rate, with its interval if it has one.
 
     Examples
@@ -40,7 +55,7 @@ def percent(figure: Figure | Span | float | None, intervals: bool = True) -> str
     return _written(figure, intervals, 100, 1, "%")
 
 
-def points(figure: Figure | Span | float | None, intervals: bool = True) -> str:
+def points(figure: Figure | float | None, intervals: bool = True) -> str:
     """Write a difference between two rates, with its interval if it has one.
 
     Examples
@@ -51,7 +66,7 @@ def points(figure: Figure | Span | float | None, intervals: bool = True) -> str:
     return _written(figure, intervals, 100, 1, " points")
 
 
-def decimal(figure: Figure | Span | float | None, intervals: bool = True) -> str:
+def decimal(figure: Figure | float | None, intervals: bool = True) -> str:
     """Write a ratio or a score, with its interval if it has one.
 
     Examples
@@ -78,9 +93,24 @@ def _written(figure: Any, intervals: bool, scale: int, digits: int, unit: str) -
 
     if figure is None:
         return UNDEFINED
-    if not hasattr(figure, "low"):
+    if not isinstance(figure, Figure):
         return UNDEFINED if figure != figure else text(figure) + unit
     if not intervals or figure.low == figure.high:
         return text(figure.value) + unit
     dash = " to " if figure.low < 0 else "–"
     return f"{text(figure.value)}{unit} ({text(figure.low)}{dash}{text(figure.high)})"
+
+
+#: Each overall figure's title and format.
+FIGURES: dict[str, tuple[str, Callable[..., str]]] = {
+    "disparity": ("Gap", points),
+    "large_group_disparity": ("Gap, large groups", points),
+    "ratio": ("Ratio", decimal),
+    "large_group_ratio": ("Ratio, large groups", decimal),
+    "selection_rate": ("Selected", percent),
+    "accuracy": ("Accuracy", percent),
+    "balanced_accuracy": ("Balanced accuracy", percent),
+    "f1": ("F1", decimal),
+    "auc": ("AUC", decimal),
+    "calibration_error": ("Calibration error", points),
+}

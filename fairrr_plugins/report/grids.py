@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from fairrr_plugins.data.names import counted
 from fairrr_plugins.report.blocks import Grid
-from fairrr_plugins.report.formats import decimal, mean_and_sd, percent, points
+from fairrr_plugins.report.formats import FIGURES, decimal, mean_and_sd, percent, points
 from fairrr_plugins.report.wording import error_rate, final, rows_title, stages, target
 
 if TYPE_CHECKING:
@@ -17,19 +17,6 @@ if TYPE_CHECKING:
     from fairrr_plugins.study.measures import FlipRate
     from fairrr_plugins.study.results import Applied, Check, Curve, Facts, Result, Spread
 
-#: Each overall figure's title and format.
-FIGURES: dict[str, tuple[str, Callable[..., str]]] = {
-    "disparity": ("Gap", points),
-    "large_group_disparity": ("Gap, large groups", points),
-    "ratio": ("Ratio", decimal),
-    "large_group_ratio": ("Ratio, large groups", decimal),
-    "selection_rate": ("Selected", percent),
-    "accuracy": ("Accuracy", percent),
-    "balanced_accuracy": ("Balanced accuracy", percent),
-    "f1": ("F1", decimal),
-    "auc": ("AUC", decimal),
-    "calibration_error": ("Calibration error", points),
-}
 _INTERVALS = "In brackets: 95% intervals."
 _STANDING = {"holds": "yes", "misses": "no", "no target": "–", None: "not run"}
 _COUNTED = {
@@ -252,7 +239,7 @@ def proxies_grid(audit: AuditChange, limit: int = 10) -> Grid:
     )
     note = (
         "Importance: how much the error rises when the column is shuffled. Alone: the error "
-        "from that column only. Without: the error left when it and those above it are remeaning."
+        "from that column only. Without: the error left when it and those above it are removed."
     )
     return Grid("Proxies", ("Column", "Importance", "Error alone", "Error without"), rows, note)
 
@@ -290,7 +277,7 @@ def curve_grid(curve: Curve, most: int = 9) -> Grid:
 
 def comparison_grid(comparison: Comparison) -> Grid:
     """A row for each method, with each failure and caveat under the table."""
-    bounded = "disparity" if comparison.settings.min_ratio is None else "ratio"
+    bounded = comparison.settings.bounded
     title, write = FIGURES[bounded]
     rows = tuple(
         (

@@ -59,7 +59,7 @@ def page(
 ) -> str:
     """The whole report of a run or a check."""
     chapters = {
-        "What the answer rests on": _grounds(result, curve, spread, comparison),
+        "What the answer rests on": _grounds(result, _not_run(result, curve, spread, comparison)),
         "Alternatives tried": _alternatives(result, curve, spread, comparison),
         "Audit: do other columns give the group away?": _audit(result),
         "The figures in full": _figures(result),
@@ -91,13 +91,11 @@ def _chart(name: str, caption: str, *results: Any) -> _Chart:
     return _Chart("data:image/svg+xml;base64," + base64.b64encode(image).decode(), caption)
 
 
-def _grounds(
-    result: Result | Check, curve: Curve | None, spread: Spread | None, comparison: Any
-) -> Iterator[_Part]:
+def _grounds(result: Result | Check, not_run: Iterator[str]) -> Iterator[_Part]:
     yield _Points("Warnings", result.warnings, warning=True)
     yield Terms("What was done", wording.facts(result))
     yield _Points("Notes on the data", result.notes)
-    yield _Points("What was not run", tuple(_not_run(result, curve, spread, comparison)))
+    yield _Points("What was not run", tuple(not_run))
     steps = tuple((step.title, step.reason) for step in result.next_steps)
     yield Terms("What to try next", steps)
 

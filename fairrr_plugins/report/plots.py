@@ -14,13 +14,13 @@ from matplotlib.figure import Figure as BaseCanvas
 
 from fairrr_plugins.data.names import shortened
 from fairrr_plugins.report import wording
-from fairrr_plugins.report.formats import Span, decimal, percent, points, visible
-from fairrr_plugins.report.grids import FIGURES, group_names
+from fairrr_plugins.report.formats import FIGURES, Figure, Stat, decimal, percent, points, visible
+from fairrr_plugins.report.grids import group_names
 
 if TYPE_CHECKING:
     from fairrr_plugins.audit import AuditChange
     from fairrr_plugins.study.comparison_results import Comparison
-    from fairrr_plugins.study.measures import Figure, GroupFigures, Stat
+    from fairrr_plugins.study.measures import GroupFigures
     from fairrr_plugins.study.results import Check, Curve, Facts, Result, Spread
 
 _GREY, _BLUE, _INK = "#b4bac3", "#3f86d4", "#1c2128"
@@ -85,7 +85,7 @@ def _legend(axes: Axes) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, borderaxespad=0)
 
 
-def _margins(figure: Figure | Span) -> list[list[float]]:
+def _margins(figure: Figure) -> list[list[float]]:
     return [[max(figure.value - figure.low, 0)], [max(figure.high - figure.value, 0)]]
 
 
@@ -108,7 +108,7 @@ def _label(axes: Axes, name: str, write: Callable[..., str], axis: str = "x") ->
 def _bars(
     axes: Axes,
     names: Sequence[str],
-    series: Mapping[str, Sequence[Figure | Span | None]],
+    series: Mapping[str, Sequence[Figure | None]],
     title: str,
     write: Callable[..., str],
 ) -> None:
@@ -136,15 +136,15 @@ def _bars(
         _legend(axes)
 
 
-def _exact(value: float) -> Span:
-    return Span(value, value, value)
+def _exact(value: float) -> Figure:
+    return Figure(value, value, value)
 
 
-def _selected(group: GroupFigures, among: str) -> Figure | Span | None:
+def _selected(group: GroupFigures, among: str) -> Figure | None:
     if among != "favourable":
         return group.false_positive_rate if among else group.selection_rate
     missed = group.false_negative_rate
-    return missed and Span(1 - missed.value, 1 - missed.high, 1 - missed.low)
+    return missed and Figure(1 - missed.value, 1 - missed.high, 1 - missed.low)
 
 
 def _groups(result: Result | Check, axes: Axes) -> None:
@@ -172,14 +172,8 @@ def _facts(facts: Facts, axes: Axes) -> None:
     _bars(axes, group_names(facts.groups), rates, "Share of favourable labels", percent)
 
 
-def _bounded(result: Any) -> tuple[str, float | None]:
-    """The figure that the target bounds, and the bound."""
-    ratio = result.settings.min_ratio
-    return ("disparity", result.settings.target_delta) if ratio is None else ("ratio", ratio)
-
-
 def _spread(spread: Spread, axes: Axes) -> None:
-    name, _ = _bounded(spread.results[0])
+    name = spread.results[0].settings.bounded
     series = {
         stage.capitalize(): [getattr(getattr(result, stage), name) for result in spread.results]
         for stage in ("before", "after")
@@ -211,7 +205,8 @@ def _audit(result: Any, axes: Axes) -> None:
 
 
 def _target_line(comparison: Comparison, axes: Axes) -> str:
-    name, bound = _bounded(comparison)
+    settings = comparison.settings
+    name, bound = settings.bounded, settings.min_ratio or settings.target_delta
     if bound is not None:
         axes.axvline(bound, color=_INK, linestyle="--", linewidth=1, label="Target")
     _label(axes, *FIGURES[name])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fairrr_plugins.data.names import counted, listed
 from fairrr_plugins.options import STRATEGIES, StudyOptions
 from fairrr_plugins.report.blocks import Answer
-from fairrr_plugins.report.formats import Span, decimal, percent, points
+from fairrr_plugins.report.formats import FIGURES, Figure, decimal, percent, points
 
 if TYPE_CHECKING:
     from fairrr_plugins.audit import AuditChange
@@ -97,12 +97,7 @@ def answer(result: Result | Check) -> Answer:
     verdict = result.verdict
     why = result.unchanged if result.kind == "run" else ""
     lines = tuple(filter(None, (verdict.change, why, verdict.certainty, *verdict.caveats)))
-    return Answer(
-        verdict.headline,
-        verdict.tone,
-        lines,
-        _assuming(verdict.assumes),
-    )
+    return Answer(verdict.headline, verdict.tone, lines, _assuming(verdict.assumes))
 
 
 def _assuming(sentences: tuple[str, ...]) -> str:
@@ -111,15 +106,11 @@ def _assuming(sentences: tuple[str, ...]) -> str:
 
 def key_figures(result: Result | Check) -> tuple[tuple[str, str], ...]:
     """The figure that the target bounds and what it cost, each as a name and "before → after"."""
-    by_ratio = result.settings.min_ratio is not None
-    bounded = ("Ratio", "ratio", decimal) if by_ratio else ("Gap", "disparity", points)
-    chosen = (bounded, ("Selected", "selection_rate", percent), ("Accuracy", "accuracy", percent))
-    shown = stages(result).values()
-    pairs = [
-        (title, " → ".join(write(getattr(each, name), False) for each in shown))
-        for title, name, write in (*chosen, ("AUC", "auc", decimal))
-        if any(getattr(each, name) for each in shown)
-    ]
+    shown, pairs = stages(result).values(), []
+    for name in (result.settings.bounded, "selection_rate", "accuracy", "auc"):
+        title, write = FIGURES[name]
+        if any(figures := [getattr(each, name) for each in shown]):
+            pairs.append((title, " → ".join(write(figure, False) for figure in figures)))
     if result.kind == "run":
         pairs.append(
             ("Labels changed", percent(result.flip_share) + ", weighted" * result.weighted)
@@ -288,9 +279,9 @@ def audits(result: Any) -> AuditChange:
     return result.audit if result.kind == "table_audit" else result
 
 
-def error_rate(score: Score) -> Span:
+def error_rate(score: Score) -> Figure:
     """An auditor's balanced error rate with its interval."""
-    return Span(score.ber, score.low, score.high)
+    return Figure(score.ber, score.low, score.high)
 
 
 def audit_line(audit: AuditChange) -> str:
@@ -309,7 +300,7 @@ def audit_lines(audit: AuditChange) -> tuple[str, ...]:
     if found.epsilon is not None:
         evidence += f" The limit for a ratio of {found.min_ratio:g} is ε = {found.epsilon:.3f}."
     if signal and signal.ratio is not None:
-        ratio = Span(signal.ratio, signal.ratio_low or 0.0, signal.ratio_high or 1.0)
+        ratio = Figure(signal.ratio, signal.ratio_low or 0.0, signal.ratio_high or 1.0)
         source = "labels" if signal is found.labels else "decisions"
         evidence += f" The ratio of the groups' rates in the {source} is {decimal(ratio)}."
     if found.implied_ratio is not None:

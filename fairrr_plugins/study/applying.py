@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Mask
+from fairrr_plugins.core.notices import Callback, announce
 from fairrr_plugins.data.io.atomic import StrPath, check_writable
 from fairrr_plugins.data.io.writing import export_losses, write_relabelled
 from fairrr_plugins.data.names import find_column
@@ -23,7 +24,6 @@ from fairrr_plugins.study.results import Applied, FlipRate
 from fairrr_plugins.study.sample import row_keys, secret_of
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
-from fairrr_plugins.study.watch import Callback, announce
 
 #: The columns of coded rows: 1 for a favourable label, the group's name, and the key.
 LABEL, GROUP, KEY = "__fairrr_label__", "__fairrr_group__", "__fairrr_key__"
@@ -146,7 +146,7 @@ def apply_saved(
     *,
     score: str | None = None,
     mark: bool = False,
-    callback: Callback | None = None,
+    callback: Callback = None,
     warn: Callable[[str], object] = warnings.warn,
 ) -> Applied:
     """Relabel the table that the settings name with the design at `path`, and write it to `out`.

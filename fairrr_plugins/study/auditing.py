@@ -1,6 +1,6 @@
 """The predictability audit of a study's rows. The auditors of the features are fitted once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, TypeVar
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.audit import Audit, AuditChange, audit_change, audit_predictability
+from fairrr_plugins.core.notices import Callback, announce
 from fairrr_plugins.report.views import Presented
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.caveats import privacy_notes
@@ -17,7 +18,7 @@ from fairrr_plugins.study.results import Check, Result
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.watch import Callback, announce, collected_warnings, learner_errors
+from fairrr_plugins.study.watch import collected_warnings, learner_errors
 
 Evidence = TypeVar("Evidence", Result, Check)
 
@@ -40,15 +41,15 @@ def audit(
     *,
     proxies: bool = True,
     cache: Cache | None = None,
-    callback: Callback | None = None,
+    callback: Callback = None,
 ) -> TableAudit:
     """Audit the table that the settings name, by auditors named as learners are."""
     chosen = {name: make_learner(name) if ":" in name else name for name in auditors}
     announce(callback, "reading the table")
     rows = load_sample(settings, cache)
-    options: dict[str, Any] = {"auditors": chosen} if chosen else {}
+    options = _options(settings, proxies, callback) | ({"auditors": chosen} if chosen else {})
     with learner_errors(", ".join(auditors) or "the default auditors"):
-        found = audit_table(rows, settings, proxies=proxies, callback=callback, **options)
+        found = _audit_table(rows, None, options)
     notes = (*rows.dataset.notes, *privacy_notes(settings))
     return TableAudit(settings, rows.source(learner=False), found, notes)
 
@@ -58,33 +59,21 @@ def add_audit(
     *,
     proxies: bool = False,
     cache: Cache | None = None,
-    callback: Callback | None = None,
+    callback: Callback = None,
 ) -> Evidence:
-    """Return `result` with the audit of its rows and of its decisions."""
-
-    def make() -> AuditChange:
-        if isinstance(result, Result):
-            return _audit_run(result, proxies, cache or Cache(), callback)
-        decisions = np.frombuffer(result.decisions, dtype=bool)
-        return audit_table(
-            result.sample, result.settings, decisions=decisions, proxies=proxies, callback=callback
-        )
-
-    return audited(result, make)
-
-
-def audited(result: Evidence, make: Callable[[], AuditChange]) -> Evidence:
-    """Attach the audit, or a note on why there is none: the other figures stand without it."""
+    """Return `result` with the audit of its rows and decisions, or a note on why it has none."""
     try:
-        return replace(result, audit=make())
+        if isinstance(result, Result):
+            return replace(result, audit=_audit_run(result, proxies, cache or Cache(), callback))
+        options = _options(result.settings, proxies, callback)
+        decisions = np.frombuffer(result.decisions, dtype=bool)
+        return replace(result, audit=_audit_table(result.sample, decisions, options))
     except ValueError as error:
         notes = dict.fromkeys((*result.notes, f"There is no audit. {error}"))
         return replace(result, notes=tuple(notes))
 
 
-def _audit_run(
-    result: Result, proxies: bool, cache: Cache, callback: Callback | None
-) -> AuditChange:
+def _audit_run(result: Result, proxies: bool, cache: Cache, callback: Callback) -> AuditChange:
     rows, settings = result.rows, result.settings
     y, options = rows.labels[rows.train], _options(settings, proxies, callback)
     before, after = (np.frombuffer(decisions, dtype=bool) for decisions in result.decisions)
@@ -108,20 +97,11 @@ def _audit_run(
         )
 
 
-def audit_table(
-    rows: Rows,
-    settings: Settings,
-    *,
-    decisions: np.ndarray | None = None,
-    proxies: bool = False,
-    callback: Callback | None = None,
-    **options: Any,
-) -> AuditChange:
+def _audit_table(rows: Rows, decisions: np.ndarray | None, options: dict[str, Any]) -> AuditChange:
     """Audit every row, or in a check those that have `decisions`, with nothing repaired."""
-    announce(callback, "auditing")
+    announce(options["callback"], "auditing")
     at = np.arange(len(rows.X)) if decisions is None else rows.test
     y = None if rows.dataset.y.iloc[at].hasnans else rows.labels[at]
-    options |= _options(settings, proxies, callback)
     with collected_warnings():
         return _most_predictable(rows, at, y=y, y_pred=decisions, **options)[1].unchanged
 
@@ -152,12 +132,11 @@ def _subject(rows: Rows, at: np.ndarray, attribute: str) -> dict[str, Any]:
     }
 
 
-def _options(settings: Settings, proxies: bool, callback: Callback | None) -> dict[str, Any]:
+def _options(settings: Settings, proxies: bool, callback: Callback) -> dict[str, Any]:
     return {
         "min_ratio": settings.min_ratio or 0.8,
         "proxies": proxies,
-        # The study has already refused any missing group that it should.
-        "missing_group": "group" if settings.missing_rule == "group" else "ignore",
+        "missing_group": settings.missing_kept,
         "random_state": settings.seed,
         "callback": callback,
     }

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairrr_plugins.core.certificate import Certificate
-from fairrr_plugins.core.metrics import Target
 from fairrr_plugins.data.names import counted, listed
 from fairrr_plugins.options import SECRET_VARIABLE, spell
 from fairrr_plugins.report.formats import decimal, percent, points
+from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.counts import ALL, LABELLED, PARITY, Counts
 from fairrr_plugins.study.figures import against
 from fairrr_plugins.study.measures import CONFIDENCE, Figures, Measured
@@ -32,9 +32,7 @@ def those(rows: Measured) -> str:
     return rows if rows == "all rows" else f"the {rows}"
 
 
-def of_decisions(
-    counts: Counts, settings: Settings, target: Target | None, rows: Measured
-) -> Iterator[str]:
+def of_decisions(counts: Counts, settings: Settings, aim: Aim, rows: Measured) -> Iterator[str]:
     """Yield what the gap and the ratio of some decisions do not show."""
     if nearly_constant(counts, settings.metric):
         rates = counts.rates(settings.metric)
@@ -44,9 +42,9 @@ def of_decisions(
             "That is close to a constant decision, which meets any gap."
         )
     for unpooled in counts.unpooled:
-        yield from _hidden(counts, unpooled, settings, target)
-    if target is not None:
-        yield from _above_reference(counts, target)
+        yield from _hidden(counts, unpooled, settings, aim)
+    if aim.limit is not None:
+        yield from _above_reference(counts, aim)
     lacking = np.flatnonzero((counts.rates(settings.metric).sizes == 0).any(axis=0))
     if len(lacking):
         names = listed([counts.names[group] for group in lacking])
@@ -68,9 +66,7 @@ def nearly_constant(counts: Counts, metric: str) -> bool:
     return min(rates.overall, 1 - rates.overall) < NEAR_CONSTANT or rates.nearly_constant
 
 
-def _hidden(
-    counts: Counts, unpooled: Counts, settings: Settings, target: Target | None
-) -> Iterator[str]:
+def _hidden(counts: Counts, unpooled: Counts, settings: Settings, aim: Aim) -> Iterator[str]:
     """Name the groups that were pooled or left out, and the one that fares worst."""
     comparisons, names = counts.comparisons, np.array(unpooled.names)
     place = counts.attributes.index(unpooled.attributes[0]) if comparisons.separate else 0
@@ -85,8 +81,7 @@ def _hidden(
         wanted &= names[high] == counts.names[reference]
     elif settings.choice.privileged is not None:
         wanted &= hidden[high] != hidden[low]
-    bounds = target or Target(settings.metric)
-    misses = np.where(wanted, bounds.excess(rates) / bounds.errors(rates), -np.inf).max(axis=0)
+    misses = np.where(wanted, aim.target.excess(rates) / aim.target.errors(rates), -np.inf).max(0)
     pooled = bool(np.isin(shown, names, invert=True).any())
     fate = ("pooled or left out" if settings.choice.only else "pooled") if pooled else "left out"
     text = f"{listed(names[hidden].tolist())} {'were' if hidden.sum() > 1 else 'was'} {fate}"
@@ -96,7 +91,7 @@ def _hidden(
         return
     upper, lower = int(high[misses.argmax()]), int(low[misses.argmax()])
     gap, ratio = against(rates, upper, lower)
-    missed = target is not None and bool(misses.max() > 1e-9)
+    missed = aim.limit is not None and bool(misses.max() > 1e-9)
     text += (
         f" Alone, {unpooled.title(lower)} against {unpooled.title(upper)} has a ratio of "
         f"{decimal(ratio)} and a gap of {points(gap)}{', which misses the target' * missed}."
@@ -106,18 +101,14 @@ def _hidden(
     yield Objection(text) if missed and beyond_noise and pooled else text
 
 
-def _above_reference(counts: Counts, target: Target) -> Iterator[str]:
+def _above_reference(counts: Counts, aim: Aim) -> Iterator[str]:
     """Name a reference that would clearly miss the target itself, which bounds one side only."""
-    comparisons, rates = counts.comparisons, counts.rates(target.metric)
+    comparisons, rates = counts.comparisons, counts.rates(aim.metric)
     for reference, group in zip(*comparisons.pairs, strict=True):
         if reference not in comparisons.references:
             continue
         gap, ratio = against(rates, group, reference)
-        if target.ratio < 1:
-            missed = ratio and ratio.high < target.ratio
-        else:
-            missed = gap and gap.low > target.delta
-        if missed:
+        if (figure := ratio if aim.by_ratio else gap) and aim.misses(figure)[0] > 0:
             yield (
                 f"The reference {counts.title(reference)} is itself {points(gap)} below "
                 f"{counts.title(group)}, which the target does not bound."
@@ -141,13 +132,13 @@ def _ungrouped(counts: Counts, rows: Measured) -> Iterator[str]:
         yield f"Some of {those(rows)} are in no measured group: {', '.join(parts)}."
 
 
-def of_run(rows: Rows, counts: Counts, certificate: Certificate | None) -> Iterator[str]:
+def of_run(rows: Rows, certificate: Certificate | None) -> Iterator[str]:
     """Yield what weakens a run's evidence, apart from its decisions."""
     if certificate and not certificate.certified:
         yield f"The certificate failed. {certificate.caveat}".strip()
     elif certificate and certificate.caveat:
         yield "The certified model is close to a constant decision, which meets any gap."
-    if (unknown := counts.total(~LABELLED)) and rows.metric == PARITY:
+    if (unknown := rows.held_out.total(~LABELLED)) and rows.metric == PARITY:
         yield (
             f"The rates include {counted(unknown, 'row')} with no outcome, but the tuning"
             f"{' and the certificate' * bool(certificate)} saw only rows that have one."

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairrr_plugins.core.notices import Callback, announce
 from fairrr_plugins.data.names import counted, find_column, listed
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import map_values, value_counts, value_key
@@ -23,7 +24,6 @@ from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
 from fairrr_plugins.study.verdict import judge
-from fairrr_plugins.study.watch import Callback, announce
 
 _FOR_RUNS = ("test", "time")
 
@@ -48,7 +48,7 @@ def check(
     audit: bool = True,
     proxies: bool = False,
     cache: Cache | None = None,
-    callback: Callback | None = None,
+    callback: Callback = None,
     **changes: Any,
 ) -> Check:
     """Measure a column of decisions or scores on every row of a table. Nothing is fitted for it.

@@ -10,30 +10,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.core.arrays import Floats, Mask
-from fairrr_plugins.core.metrics import Target
-from fairrr_plugins.core.notices import Cancelled
+from fairrr_plugins.core.notices import Callback, Cancelled, announce, prefixed
 from fairrr_plugins.core.sample import denoise
 from fairrr_plugins.data.prepare.dataset import Dataset, prepare_test
 from fairrr_plugins.data.source import open_source
 from fairrr_plugins.methods.registry import DEFAULT_METHODS, METHODS, Method, resolve_methods
-from fairrr_plugins.methods.trainers import TRAINERS, Task, takes_tolerance
 from fairrr_plugins.options import spell
-from fairrr_plugins.report.formats import points
+from fairrr_plugins.report.formats import Stat, points
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.caveats import privacy_notes
 from fairrr_plugins.study.comparison_results import Comparison, Row
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.figures import measure_constant
-from fairrr_plugins.study.measures import Figures, Stat
-from fairrr_plugins.study.mitigation import make_mitigator
+from fairrr_plugins.study.measures import Figures
 from fairrr_plugins.study.models import learner_of
 from fairrr_plugins.study.recommending import recommend, standing
-from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.rows import Rows, highest
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.verdict import target_of
-from fairrr_plugins.study.watch import Callback, announce, collected_warnings, prefixed
+from fairrr_plugins.study.trainers import TRAINERS, Task, takes_tolerance
+from fairrr_plugins.study.watch import collected_warnings
 
 _FIGURES = ("accuracy", "balanced_accuracy", "disparity", "ratio", "auc", "selection_rate")
 # A method keeps to the volume if it is off by no more than this beyond sampling noise.
@@ -47,7 +43,7 @@ def compare(
     extra: Any = None,
     seeds: int = 5,
     cache: Cache | None = None,
-    callback: Callback | None = None,
+    callback: Callback = None,
     **changes: Any,
 ) -> Comparison:
     """Train one learner with each method, and measure all of them on the same held-out rows.
@@ -82,7 +78,7 @@ def compare(
     ['none', 'fairrr', 'fair_sampling']
     """
     settings = Settings.of(settings, **changes)
-    replace(settings, strategy=Settings().strategy).refuse_clashes()
+    replace(settings, strategy=Settings.strategy).refuse_clashes()
     if not isinstance(seeds, Integral) or seeds < 1:
         raise ValueError(f"{spell('seeds')} must be a whole number from 1 up; got {seeds!r}.")
     names = ["none", *resolve_methods(methods or DEFAULT_METHODS)]
@@ -95,18 +91,17 @@ def compare(
     # Its own cache from here, so that the caller's split and baseline are not pushed out.
     own, constants = cache.copy(), []
     for step in range(seeds):
-        split = replace(settings, seed=(settings.seed + step) % 2**32)
+        split = settings.seeded(step)
         rows = load_sample(split, own)
         _run_split(runs, rows, split, second, prefixed(callback, f"split {step + 1} of {seeds}"))
-        nobody = rows.held_out.count(np.zeros(len(rows.test), dtype=bool))
-        constants.append(measure_constant(nobody, settings.metric).accuracy)
+        constants.append(measure_constant(rows.held_out, settings.metric).accuracy)
     found = tuple(run.row(settings, first) for run in runs)
     recommended, recommendation = recommend(found, settings)
     return Comparison(
         settings=settings,
         source=first.source(learner=learner_of(settings)),
         seeds=int(seeds),
-        groups=first.truth.names[: (nobody.comparisons.attributes == 0).sum()],
+        groups=first.truth.names[: (first.truth.comparisons.attributes == 0).sum()],
         rows=found,
         constant_accuracy=float(np.mean([each.value for each in constants if each])),
         notes=(*first.notes, *privacy_notes(settings), *_notes(settings, first, seeds)),
@@ -129,7 +124,8 @@ class _Run:
     volume: float | None = None
     failure: str = ""
 
-    def add(self, task: Task, rows: Rows, volume: float | None) -> None:
+    def add(self, task: Task, volume: float | None) -> None:
+        rows = task.rows
         # A group that the training rows lack can only be treated as missing.
         groups = pd.concat([part.crossed for part in rows.parts]).iloc[rows.test]
         groups, started = groups.where(groups.isin(task.groups.unique())), perf_counter()
@@ -144,7 +140,7 @@ class _Run:
             self.failure = _reason(error)
             return
         if volume is not None and scores is not None and not self.method.tuned:
-            decisions = _highest(scores, volume)
+            decisions = highest(scores, volume)
         self.figures.append(rows.measure(decisions, scores))
         self.counts.append(rows.held_out.count(decisions))
         self.volume = float(decisions.mean())
@@ -193,7 +189,7 @@ class _Run:
 
 
 def _run_split(
-    runs: list[_Run], rows: Rows, settings: Settings, extra: Dataset | None, watch: Callback | None
+    runs: list[_Run], rows: Rows, settings: Settings, extra: Dataset | None, watch: Callback
 ) -> None:
     asked = settings.selection_rate
     runs[0].volume = None
@@ -202,41 +198,7 @@ def _run_split(
         announce(callback, "fitting")
         # The "original" volume is that of the unmitigated learner, which comes first.
         volume = runs[0].volume if isinstance(asked, str) else asked
-        run.add(_task(rows, settings, extra, callback), rows, volume)
-
-
-def _highest(scores: Floats, share: float) -> Mask:
-    """Select as near to `share` of the rows as a cut between distinct scores can."""
-    cuts, counts = np.unique(scores, return_counts=True)
-    selected = np.cumsum(counts[::-1])[::-1]
-    return scores >= cuts[np.abs(selected - share * len(scores)).argmin()]
-
-
-def _task(rows: Rows, settings: Settings, extra: Dataset | None, callback: Callback | None) -> Task:
-    train, learner = rows.train, learner_of(settings)
-
-    def fit_fairrr(X: pd.DataFrame, strategy: str | None) -> Any:
-        chosen = replace(settings, strategy=strategy or Settings().strategy)
-        model = make_mitigator(learner, chosen, callback, rows)
-        return model.fit(**rows.fit_arguments(train) | {"X": X}).estimator_
-
-    return Task(
-        learner=learner,
-        X=rows.X.iloc[train],
-        y=rows.dataset.y.iloc[train],
-        groups=rows.dataset.crossed.iloc[train],
-        classes=rows.classes,
-        params=rows.learner_arguments(train),
-        fit_fairrr=fit_fairrr,
-        target=target_of(settings, tuned=True) or Target(settings.metric),
-        threshold=settings.threshold,
-        # The study has already refused any missing group that it should.
-        missing_group="group" if settings.missing_rule == "group" else "ignore",
-        group_columns=rows.dataset.group_columns,
-        extra=extra,
-        seed=settings.seed,
-        callback=callback,
-    )
+        run.add(Task(rows, settings, extra, callback), volume)
 
 
 def _second_table(extra: Any, rows: Rows) -> Dataset:

@@ -9,9 +9,10 @@ from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, 
 from sklearn.metrics import accuracy_score
 
 from fairrr_plugins.report.blocks import Grid
+from fairrr_plugins.report.formats import Stat
 from fairrr_plugins.report.grids import comparison_grid
 from fairrr_plugins.report.views import Presented
-from fairrr_plugins.study.measures import Source, Stat, Status
+from fairrr_plugins.study.measures import Source, Status
 from fairrr_plugins.study.settings import Settings
 
 Standing = Status | Literal["nearly constant"]

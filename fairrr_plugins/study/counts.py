@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,57 +27,96 @@ PARITY = "demographic_parity"
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Some decisions, counted. Wherever an axis is of labels or decisions, 1 is favourable.
+    """The rows that are measured, with their decisions. In labels and decisions, 1 is favourable.
 
     Attributes
     ----------
-    cells : ndarray
-        Rows by group, label and decision. With separate attributes the first axis is of the
-        combinations that `compared` pools into groups.
+    labels : ndarray
+        0, 1 or `UNKNOWN`. A row with no outcome counts in selection rates only.
+    codes : ndarray
+        Each row's group, or with separate attributes its combination, which `compared` pools into
+        groups. A row whose code is -1 has no group, and counts in no figure.
     names : tuple of str
         The groups.
     noise : float
         The known probability with which each label was flipped for privacy.
-    unlabelled : ndarray, optional
-        The rows with no outcome, by group and decision. They count in selection rates only.
     compared : Comparisons, optional
         Unset: each group with each other.
     attributes : tuple of str
         The name of each attribute of `compared`.
-    ungrouped : tuple of int
-        The rows with no group, by decision. They count in no figure.
     unpooled : tuple of Counts
         For each attribute, the same rows before any of its groups were pooled or left out.
-    people : tuple of ndarray, optional
-        Where rows repeat people: each row's person, and its flat position in `table`.
+    people : ndarray, optional
+        Each row's person, where rows repeat people.
+    decisions : ndarray or bool
+        Set by `count`. Until then no one is selected.
+    repeats : ndarray, optional
+        How many rows each one stands for, as in a folder, whose rows are only ever counted.
     """
 
-    cells: np.ndarray
+    labels: np.ndarray
+    codes: np.ndarray
     names: tuple[str, ...]
     noise: float = 0.0
-    unlabelled: np.ndarray | None = None
     compared: Comparisons | None = None
     attributes: tuple[str, ...] = ("",)
-    ungrouped: tuple[int, int] = (0, 0)
     unpooled: tuple["Counts", ...] = ()
-    people: tuple[Ints, Ints] | None = None
+    people: Ints | None = None
+    decisions: Mask | bool = False
+    repeats: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, cells: np.ndarray, names: tuple[str, ...], **rest: Any) -> "Counts":
+        """From rows counted by group, label and decision. A further group is the rows in none."""
+        codes, labels, decisions = np.indices(cells.shape).reshape(3, -1)
+        codes[codes == len(names)] = -1
+        return cls(labels, codes, names, decisions=decisions == 1, repeats=cells.ravel(), **rest)
+
+    def take(self, rows: np.ndarray) -> "Counts":
+        """Some of the rows, before they are decided."""
+        return replace(
+            self,
+            labels=self.labels[rows],
+            codes=self.codes[rows],
+            unpooled=tuple(each.take(rows) for each in self.unpooled),
+            people=None if self.people is None else self.people[rows],
+        )
+
+    def count(self, decisions: Mask | bool) -> "Counts":
+        """The same rows under these decisions, or under one for all."""
+        unpooled = tuple(each.count(decisions) for each in self.unpooled)
+        return replace(self, decisions=decisions, unpooled=unpooled)
 
     @cached_property
     def comparisons(self) -> Comparisons:
         return self.compared or Comparisons.among(len(self.names))
 
     @cached_property
+    def with_ungrouped(self) -> np.ndarray:
+        """Rows by code, label and decision. The last code is the rows with no group."""
+        size = self.comparisons.members.shape[1] + 1
+        cells = self.codes.astype(np.intp) % size * ALL.size + 2 * self.labels + self.decisions
+        return np.bincount(cells, self.repeats, size * ALL.size).astype(int).reshape(-1, *ALL.shape)
+
+    @property
     def table(self) -> np.ndarray:
-        """`cells`, with the rows that have no outcome under a third label."""
-        rest = np.zeros_like(self.cells[:, 0]) if self.unlabelled is None else self.unlabelled
-        return np.concatenate([self.cells, rest[:, None]], axis=1)
+        """The rows that have a group, by code, label and decision."""
+        return self.with_ungrouped[:-1]
+
+    @property
+    def cells(self) -> np.ndarray:
+        """`table`, without the rows that have no outcome."""
+        return self.table[:, :UNKNOWN]
+
+    @property
+    def ungrouped(self) -> list[int]:
+        """The rows with no group, by decision."""
+        return self.with_ungrouped[-1].sum(axis=0).tolist()
 
     @cached_property
     def together(self) -> "Counts":
         """The same rows as one group."""
-        table = self.table.sum(axis=0, keepdims=True)
-        people = self.people and (self.people[0], self.people[1] % ALL.size)
-        return Counts(table[:, :UNKNOWN], ("",), self.noise, table[:, UNKNOWN], people=people)
+        return replace(self, codes=self.codes.clip(max=0), names=("",), compared=None)
 
     def total(self, rows: Mask = ALL) -> int:
         """How many rows of a set have a group."""
@@ -98,71 +138,11 @@ class Counts:
     def share(self, hits: Mask, among: Mask, metric: str = PARITY) -> Rates:
         """`rates` on the rows of one set, with those of another in the place of the selected."""
         if self.people is not None:
-            people, cells = self.people
-            kept = among.ravel()[cells % ALL.size]
-            codes, kinds = np.divmod(cells[kept], ALL.size)
-            labels, n_codes = FAVORABLE.ravel()[kinds], len(self.cells)
-            sample = Sample(codes, labels, n_codes, None, self.noise, people[kept], self.compared)
-            return Rates.measure(sample, hits.ravel()[kinds], metric)
+            kinds, favorable = 2 * self.labels + self.decisions, self.labels == 1
+            kept = np.flatnonzero(among.ravel()[kinds] & (self.codes >= 0))
+            size, people = len(self.table), self.people
+            sample = Sample(self.codes, favorable, size, None, self.noise, people, self.compared)
+            return Rates.measure(sample.take(kept), hits.ravel()[kinds[kept]], metric)
         sides = [[among & of & hit for hit in (~hits, hits)] for of in (~FAVORABLE, FAVORABLE)]
         counts = np.einsum("gld,yhld->gyh", self.table.astype(float), np.array(sides, float))
         return Rates.from_counts(counts, metric, self.noise, self.comparisons)
-
-    def constant(self) -> "Counts":
-        """The same rows, all given the commoner label."""
-        decision = 2 * self.total(FAVORABLE) >= self.total(LABELLED)
-        table = self.table.sum(axis=-1, keepdims=True) * [not decision, decision]
-        people = self.people and (self.people[0], self.people[1] // 2 * 2 + decision)
-        return replace(self, cells=table[:, :UNKNOWN], unlabelled=table[:, UNKNOWN], people=people)
-
-
-@dataclass(frozen=True, eq=False)
-class Truth:
-    """The rows that decisions are measured on.
-
-    `labels` are 0, 1 or `UNKNOWN`, and a row whose code is -1 has no group. The rest is as in
-    `Counts`.
-    """
-
-    labels: np.ndarray
-    codes: np.ndarray
-    names: tuple[str, ...]
-    noise: float = 0.0
-    compared: Comparisons | None = None
-    attributes: tuple[str, ...] = ("",)
-    unpooled: tuple["Truth", ...] = ()
-    people: Ints | None = None
-
-    @property
-    def scored(self) -> Mask:
-        """The rows on which scores can be measured."""
-        return (self.codes >= 0) & (self.labels != UNKNOWN)
-
-    def take(self, rows: np.ndarray) -> "Truth":
-        """Some of the rows."""
-        return replace(
-            self,
-            labels=self.labels[rows],
-            codes=self.codes[rows],
-            unpooled=tuple(each.take(rows) for each in self.unpooled),
-            people=None if self.people is None else self.people[rows],
-        )
-
-    def count(self, decisions: Mask) -> Counts:
-        """Count the rows by group, label and decision."""
-        grouped = self.codes >= 0
-        cells = (ALL.size * self.codes.astype(np.intp) + 2 * self.labels + decisions)[grouped]
-        n_codes = len(self.names) if self.compared is None else self.compared.members.shape[1]
-        table = np.bincount(cells, minlength=ALL.size * n_codes).reshape(-1, *ALL.shape)
-        selected = int(decisions[~grouped].sum())
-        return Counts(
-            cells=table[:, :UNKNOWN],
-            names=self.names,
-            noise=self.noise,
-            unlabelled=table[:, UNKNOWN],
-            compared=self.compared,
-            attributes=self.attributes,
-            ungrouped=(len(grouped) - len(cells) - selected, selected),
-            unpooled=tuple(each.count(decisions) for each in self.unpooled),
-            people=None if self.people is None else (self.people[grouped], cells),
-        )

@@ -6,22 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from fairrr_plugins.core.notices import Callback, announce, prefixed
 from fairrr_plugins.data.names import counted
 from fairrr_plugins.estimator.curve import Point, estimate_curve
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.experiment import run
 from fairrr_plugins.study.mitigation import make_mitigator
-from fairrr_plugins.study.models import learner_of
 from fairrr_plugins.study.results import Curve, Result
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.watch import (
-    Callback,
-    announce,
-    collected_warnings,
-    learner_errors,
-    prefixed,
-)
+from fairrr_plugins.study.watch import collected_warnings, learner_errors
 
 _DELTAS = np.r_[0:100:5, 100:300:10, 300:1001:50] / 1000
 
@@ -32,10 +26,10 @@ def tradeoff_curve(
     deltas: Iterable[float] | None = None,
     measure: Iterable[float] = (),
     cache: Cache | None = None,
-    callback: Callback | None = None,
+    callback: Callback = None,
     **changes: Any,
 ) -> Curve:
-    """Estimate accuracy and flips against δ from one pilot fit, and measure some points.
+    """Estimate accuracy and flips against δ from the search's plan, and measure some points.
 
     Parameters
     ----------
@@ -89,12 +83,11 @@ def point_of(result: Result) -> Point:
 
 
 def _estimate(
-    settings: Settings, deltas: list[float] | None, cache: Cache, callback: Callback | None
+    settings: Settings, deltas: list[float] | None, cache: Cache, callback: Callback
 ) -> tuple[tuple[Point, ...], list[str]]:
     announce(callback, "reading the table")
     sample = load_sample(settings, cache)
-    guided = replace(settings, search="guided")
-    model = make_mitigator(learner_of(settings), guided, callback, sample)
+    model = make_mitigator(sample, replace(settings, search="guided"), callback)
     announce(callback, "estimating the curve")
     with collected_warnings() as raised, learner_errors(settings.model):
         points = estimate_curve(

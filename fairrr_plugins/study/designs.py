@@ -1,33 +1,18 @@
-"""Saved designs, with what the command line needs to find their columns in a later batch."""
+"""Reading a saved design, with what the command line needs to find its columns in a later batch."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from fairrr_plugins.data.io.atomic import StrPath, atomic_write
+from fairrr_plugins.data.io.atomic import StrPath
 from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.data.values import spell, value_counts
 from fairrr_plugins.estimator.design import Design
 from fairrr_plugins.options import Choice, flag
-from fairrr_plugins.study.settings import Settings
 
 
-def describe_source(settings: Settings, coding: Coding) -> dict[str, Any]:
-    """Return the value of `Design.source`. It holds no figure computed from labels."""
-    return {"coding": coding.to_dict(), "key": settings.key, "model": settings.model}
-
-
-def write_design(
-    design: Design, path: StrPath, source: dict[str, Any], inputs: list[StrPath | None]
-) -> None:
-    """Save a design with its `source`, atomically and never over one of `inputs`."""
-    with atomic_write(path, inputs=inputs) as scratch:
-        scratch.write_text(replace(design, source=source).to_json() + "\n", encoding="utf-8")
-
-
-def read_design(path: StrPath, choice: Choice | None = None) -> tuple[Design, Coding]:
+def read_design(path: StrPath, choice: Choice) -> tuple[Design, Coding]:
     """Read a design, in terms of the 0/1 labels and the group names that its coding gives.
 
     A design from `Design.to_json` names no label column, so `choice` must.
@@ -37,7 +22,6 @@ def read_design(path: StrPath, choice: Choice | None = None) -> tuple[Design, Co
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise ValueError(f"Cannot read the design {path}: {reason}") from error
-    choice = choice or Choice()
     if not isinstance(saved := design.source.get("coding"), dict):
         return _from_library(design, choice)
     if choice.label or choice.sensitive:

@@ -1,14 +1,14 @@
 """The same learner with and without FairRR, measured on held-out rows."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairrr_plugins.core.notices import NearConstantWarning
-from fairrr_plugins.estimator.design import Design
+from fairrr_plugins.core.certificate import Certificate
+from fairrr_plugins.core.notices import Callback, NearConstantWarning, announce, prefixed
 from fairrr_plugins.estimator.fitting import fit_learner
 from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study import caveats
@@ -16,40 +16,19 @@ from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.facts import facts_of
-from fairrr_plugins.study.figures import flipped_gaps, label_gaps, measure_constant, measure_counts
-from fairrr_plugins.study.measures import (
-    Change,
-    Figure,
-    Figures,
-    FlipRate,
-    Measured,
-    Search,
-    Source,
-    Trial,
-)
+from fairrr_plugins.study.figures import label_gaps, measure_constant
+from fairrr_plugins.study.measures import Change, Figures, FlipRate, Measured, Search, Trial
 from fairrr_plugins.study.mitigation import fit_mitigator
 from fairrr_plugins.study.models import learner_of, learner_title
 from fairrr_plugins.study.results import Result, Spread
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.verdict import certified, judge
-from fairrr_plugins.study.watch import (
-    Callback,
-    Notice,
-    announce,
-    collected_warnings,
-    learner_errors,
-    prefixed,
-)
+from fairrr_plugins.study.verdict import judge
+from fairrr_plugins.study.watch import Notice, collected_warnings, learner_errors
 
-
-@dataclass(frozen=True, eq=False)
-class _Outcome:
-    """A model's decisions on the measured rows."""
-
-    decisions: np.ndarray
-    figures: Figures
+#: A model's decisions on the measured rows, and their figures.
+_Outcome = tuple[np.ndarray, Figures]
 
 
 def run(
@@ -58,7 +37,7 @@ def run(
     audit: bool = True,
     proxies: bool = False,
     cache: Cache | None = None,
-    callback: Callback | None = None,
+    callback: Callback = None,
     **changes: Any,
 ) -> Result:
     """Fit a learner with and without FairRR, and measure both on held-out rows.
@@ -99,19 +78,19 @@ def run(
     settings, cache = Settings.of(settings, **changes), cache or Cache()
     settings.refuse_clashes()
     announce(callback, "reading the table")
-    rows, learner = load_sample(settings, cache), learner_of(settings)
+    rows = load_sample(settings, cache)
     announce(callback, "fitting the baseline")
     with collected_warnings() as raised:
         baseline, baseline_warnings = cache.get(
             "baseline",
             (rows, settings.model, settings.threshold, settings.metric, _volume(settings)),
-            lambda: _baseline(learner, rows, settings),
+            lambda: _baseline(rows, settings),
         )
         announce(callback, "tuning")
-        model = fit_mitigator(learner, rows, rows.train, settings, callback)
+        model = fit_mitigator(rows, rows.train, settings, callback)
         announce(callback, "measuring", model.n_fits_)
         with learner_errors(settings.model):
-            outcome = _Outcome(*rows.decide(model.estimator_, settings.threshold))
+            outcome = rows.decide(model.estimator_, settings.threshold)
     result = _result(settings, rows, model, baseline, outcome, (*raised, *baseline_warnings))
     return add_audit(result, proxies=proxies, cache=cache, callback=callback) if audit else result
 
@@ -121,82 +100,58 @@ def spread(
     seeds: int = 5,
     *,
     cache: Cache | None = None,
-    callback: Callback | None = None,
+    callback: Callback = None,
 ) -> Spread:
     """Repeat a run, without its audit, for `seeds` seeds from that of the settings."""
     if seeds < 2:
         raise ValueError(f"A spread needs at least 2 seeds; got {seeds}.")
     # Its own cache past the table, so that the caller's baseline and audit are not pushed out.
-    own = (cache or Cache()).copy()
-    return Spread(
-        tuple(
-            run(
-                replace(settings, seed=(settings.seed + step) % 2**32),
-                audit=False,
-                cache=own,
-                callback=prefixed(callback, f"seed {step + 1} of {seeds}"),
-            )
-            for step in range(seeds)
-        )
-    )
+    own, results = (cache or Cache()).copy(), []
+    for step in range(seeds):
+        watch = prefixed(callback, f"seed {step + 1} of {seeds}")
+        results.append(run(settings.seeded(step), audit=False, cache=own, callback=watch))
+    return Spread(tuple(results))
 
 
-def result_from_counts(
+def conclude(
     settings: Settings,
-    source: Source,
-    before: Counts,
-    after: Counts,
+    counts: Counts,
     *,
-    design: Design,
-    train_rows: int,
-    flips: tuple[FlipRate, ...],
+    before: Figures,
+    after: Figures,
     search: Search,
-    measured_on: Measured = "all rows",
-    figures: tuple[Figures, Figures] | None = None,
-    gaps: tuple[Figure, Figure] | None = None,
-    unpooled: Counts | None = None,
-    notes: Iterable[str] = (),
-    warnings: Iterable[str] = (),
-    doubts: Iterable[str] = (),
+    measured_on: Measured,
+    notes: Iterable[str],
+    warnings: Sequence[str],
+    doubts: Iterable[str],
+    certificate: Certificate | None = None,
+    **rest: Any,
 ) -> Result:
-    """The result of a run on a file or a folder, from its decisions before and after.
+    """Judge a run on a file or a folder by `counts`, its decisions after FairRR.
 
-    A run that has its rows brings `figures` with those of the scores, and the `gaps` in its
-    training labels. `doubts` become caveats of the verdict.
+    `doubts` become caveats of the verdict, and `rest` are the other fields of the result.
     """
-    after = replace(after, unpooled=(unpooled,)) if unpooled else after
-    old, new = figures or (measure_counts(each, settings.metric) for each in (before, after))
-    constant, warnings = measure_constant(after, settings.metric), tuple(warnings)
-    tuned_constant = any(getattr(each, "kind", None) is NearConstantWarning for each in warnings)
-    if not tuned_constant:
-        warnings += tuple(caveats.no_better(new, constant))
-    elif not caveats.nearly_constant(after, settings.metric):
+    constant = measure_constant(counts, settings.metric)
+    if not any(getattr(each, "kind", None) is NearConstantWarning for each in warnings):
+        warnings = (*warnings, *caveats.no_better(after, constant))
+    elif not caveats.nearly_constant(counts, settings.metric):
         doubts = ("It is hardly better than a constant decision, which meets any gap.", *doubts)
     if not search.converged:
         doubts = ("The search did not reach the target.", *doubts)
-    verdict = judge(after, new, settings, measured_on, before=old, doubts=doubts)
-    lowered = caveats.levelling_down(old, new) if settings.selection_rate is None else ()
-    gaps = gaps or flipped_gaps(flips, after.comparisons)
+    lowered = caveats.levelling_down(before, after) if settings.selection_rate is None else ()
     result = Result(
         settings=settings,
-        source=source,
         learner=learner_title(settings),
-        learner_parameters=design.learner,
-        sees_group=design.sees_group,
-        train_rows=train_rows,
-        test_rows=after.total(),
-        verdict=verdict,
-        before=old,
-        after=new,
+        verdict=judge(counts, after, settings, measured_on, before, doubts, certificate),
+        before=before,
+        after=after,
         constant=constant,
-        label_gap_before=gaps[0],
-        label_gap_after=gaps[1],
-        flips=flips,
         search=search,
         notes=(*notes, *caveats.privacy_notes(settings)),
         warnings=tuple(dict.fromkeys((*warnings, *lowered))),
-        design=design,
         measured_on=measured_on,
+        certificate=certificate,
+        **rest,
     )
     return replace(result, unchanged=_unchanged(result))
 
@@ -225,11 +180,11 @@ def _volume(settings: Settings) -> float | None:
     return None if isinstance(settings.selection_rate, str) else settings.selection_rate
 
 
-def _baseline(learner: Any, rows: Rows, settings: Settings) -> tuple[_Outcome, list[Notice]]:
+def _baseline(rows: Rows, settings: Settings) -> tuple[_Outcome, list[Notice]]:
     X, y = rows.X.iloc[rows.train], rows.y.iloc[rows.train]
     with collected_warnings() as raised, learner_errors(settings.model):
-        model = fit_learner(learner, X, y, params=rows.learner_arguments(rows.train))
-        outcome = _Outcome(*rows.decide(model, settings.threshold, _volume(settings)))
+        model = fit_learner(learner_of(settings), X, y, params=rows.learner_arguments(rows.train))
+        outcome = rows.decide(model, settings.threshold, _volume(settings))
     return outcome, raised
 
 
@@ -237,37 +192,36 @@ def _result(
     settings: Settings,
     rows: Rows,
     model: Any,
-    before: _Outcome,
-    after: _Outcome,
-    warnings: Iterable[Notice],
+    old: _Outcome,
+    new: _Outcome,
+    warnings: Sequence[str],
 ) -> Result:
-    counts = [rows.held_out.count(each.decisions) for each in (before, after)]
+    (decided_before, before), (decided, after) = old, new
     certificate = model.certificate_ if settings.confidence else None
-    result = result_from_counts(
+    gaps = label_gaps(rows.truth.take(rows.train), model.flipped_, model.sample_weight_)
+    return conclude(
         settings,
-        rows.source(learner=model.estimator),
-        *counts,
-        design=model.design_,
-        train_rows=len(rows.train),
-        flips=_flips(model.flip_rates_, rows),
+        rows.held_out.count(decided),
+        before=before,
+        after=after,
         search=search_of(model),
         measured_on=rows.measured_on,
-        figures=(before.figures, after.figures),
-        gaps=label_gaps(rows.truth.take(rows.train), model.flipped_, model.sample_weight_),
-        notes=(*rows.notes, *_volume_note(settings, before.figures)),
+        notes=(*rows.notes, *_volume_note(settings, before)),
         warnings=warnings,
-        doubts=caveats.of_run(rows, counts[1], certificate),
-    )
-    return replace(
-        result,
-        verdict=certified(result.verdict, certificate),
-        learner_parameters=" ".join(repr(model.estimator).split()),
-        test_rows=len(rows.test),
-        changes=_changes(rows, before.decisions, after.decisions),
+        doubts=caveats.of_run(rows, certificate),
         certificate=certificate,
+        source=rows.source(learner=model.estimator),
+        learner_parameters=" ".join(repr(model.estimator).split()),
+        design=model.design_,
+        train_rows=len(rows.train),
+        test_rows=len(rows.test),
+        flips=_flips(model.flip_rates_, rows),
+        label_gap_before=gaps[0],
+        label_gap_after=gaps[1],
+        changes=_changes(rows, decided_before, decided),
         facts=facts_of(rows, settings),
         flipped=tuple(np.sort(rows.train[model.flipped_]).tolist()),
-        decisions=(before.decisions.tobytes(), after.decisions.tobytes()),
+        decisions=(decided_before.tobytes(), decided.tobytes()),
         sample=rows,
         model=model,
     )
@@ -281,19 +235,15 @@ def _volume_note(settings: Settings, before: Figures) -> list[str]:
 
 def _changes(rows: Rows, before: np.ndarray, after: np.ndarray) -> tuple[Change, ...]:
     moves = replace(rows.held_out, labels=before, unpooled=()).count(after)
+    groups = zip(moves.names, moves.comparisons.pool(moves.cells).tolist(), strict=True)
     return tuple(
-        Change(name, sum(map(sum, cells)), gained=cells[0][1], lost=cells[1][0])
-        for name, cells in zip(
-            moves.names, moves.comparisons.pool(moves.cells).tolist(), strict=True
-        )
+        Change(name, sum(no + yes), gained=no[1], lost=yes[0]) for name, (no, yes) in groups
     )
 
 
 def _flips(rates: pd.DataFrame, rows: Rows) -> tuple[FlipRate, ...]:
     names = (rows.dataset.unfavorable_label, rows.dataset.favorable_label)
-    cells = rates[
-        ["group", "label", "rows", "flipped", "designed", "actual", "weight", "attribute"]
-    ]
+    cells = rates[[each.name for each in fields(FlipRate)]]
     return tuple(
         FlipRate(str(group), names[rows.classes.index(label)], *rest)
         for group, label, *rest in cells.itertuples(index=False)

@@ -10,21 +10,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fairrr_plugins.core.notices import Callback, announce, prefixed
 from fairrr_plugins.data.io.atomic import StrPath, atomic_write, check_writable
 from fairrr_plugins.data.io.writing import export_losses, write_relabelled
+from fairrr_plugins.data.prepare.coding import Coding
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.options import SAVED_DESIGN, STRATEGIES
+from fairrr_plugins.estimator.design import Design
+from fairrr_plugins.options import SAVED_DESIGN
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.designs import describe_source, write_design
 from fairrr_plugins.study.measures import Exported
 from fairrr_plugins.study.mitigation import fit_mitigator
-from fairrr_plugins.study.models import learner_of, model_file
+from fairrr_plugins.study.models import model_file
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
-from fairrr_plugins.study.watch import Callback, announce, collected_warnings, prefixed
+from fairrr_plugins.study.watch import collected_warnings
 
 if TYPE_CHECKING:
-    from fairrr_plugins.study.results import Check, Result
+    from fairrr_plugins.study.results import Result
 
 _UNCERTIFIED = (
     "The certificate is for the model of the run. "
@@ -41,23 +43,15 @@ def _inputs(settings: Settings) -> list[StrPath | None]:
 
 def check_exports(
     settings: Settings,
-    *,
     table: StrPath | None = None,
     design: StrPath | None = None,
     others: Iterable[StrPath | None] = (),
+    *,
     cache: Cache | None = None,
+    source: Table | None = None,
 ) -> tuple[str, ...]:
     """Refuse, before any fit, what cannot be written. Return what the table will not keep."""
-    return _check(settings, load_table(settings, cache), table, design, others)
-
-
-def _check(
-    settings: Settings,
-    source: Table,
-    table: StrPath | None,
-    design: StrPath | None,
-    others: Iterable[StrPath | None] = (),
-) -> tuple[str, ...]:
+    source = source or load_table(settings, cache)
     if design:
         settings.refuse_clashes(SAVED_DESIGN)
     inputs = _inputs(settings)
@@ -69,19 +63,19 @@ def _check(
 
 def write_exports(
     result: Result,
-    *,
     table: StrPath | None = None,
     design: StrPath | None = None,
+    *,
     mark: bool = False,
-    callback: Callback | None = None,
+    callback: Callback = None,
 ) -> Result:
     """Fit on every row, write the table, the design or both, and set the result's `exported`."""
     # The table must come from the strategy that the evidence is for, whichever "auto" would pick.
     settings, rows = replace(result.settings, strategy=result.strategy), result.rows
-    losses = _check(settings, rows.table, table, design)
+    losses = check_exports(settings, table=table, design=design, source=rows.table)
     model, warnings = _on_every_row(result, replace(settings, confidence=None), callback)
     announce(callback, "writing")
-    weighted, digest = STRATEGIES[result.strategy].gives_weights, None
+    weighted, digest = result.design.gives_weights, None
     if table:
         weights = model.sample_weight_ if weighted else None
         options: dict[str, Any] = {"mark": mark, "weights": weights, "private": settings.private}
@@ -89,9 +83,7 @@ def write_exports(
         with Path(table).expanduser().open("rb") as written:
             digest = hashlib.file_digest(written, "sha256").hexdigest()
     if design:
-        source = describe_source(settings, rows.dataset.coding)
-        coded = replace(model.design_, labels=(0, 1))
-        write_design(coded, design, source, _inputs(settings))
+        write_design(replace(model.design_, labels=(0, 1)), design, settings, rows.dataset.coding)
     exported = Exported(
         path=str(table) if table else None,
         design=str(design) if design else None,
@@ -106,26 +98,27 @@ def write_exports(
     return replace(result, exported=exported)
 
 
-def _on_every_row(
-    result: Result, settings: Settings, callback: Callback | None
-) -> tuple[Any, list[str]]:
+def _on_every_row(result: Result, settings: Settings, callback: Callback) -> tuple[Any, list[str]]:
     """FairRR fitted on the whole table, and those of its warnings that are news."""
     rows, stage = result.rows, "fitting the whole table"
     if rows.later is not None and not result.certificate:
         return result.model, []
     announce(callback, stage)
     with collected_warnings() as raised:
-        everyone = np.arange(len(rows.X))
-        model = fit_mitigator(
-            learner_of(settings), rows, everyone, settings, prefixed(callback, stage)
-        )
+        model = fit_mitigator(rows, np.arange(len(rows.X)), settings, prefixed(callback, stage))
     # The run's warnings come back with slightly other figures; only a new kind is news.
     told = {getattr(each, "kind", None) for each in result.warnings} if model.converged_ else ()
     return model, [f"On the whole table: {each}" for each in raised if each.kind not in told]
 
 
-def write_text(result: Result | Check, path: StrPath, text: str) -> Path:
-    """Write a report or a script, whole or not at all, and never over the study's inputs."""
-    with atomic_write(path, inputs=_inputs(result.settings)) as scratch:
+def write_design(design: Design, path: StrPath, settings: Settings, coding: Coding) -> None:
+    """Save a design with how its table was read. That holds no figure computed from labels."""
+    source = {"coding": coding.to_dict(), "key": settings.key, "model": settings.model}
+    write_text(settings, path, replace(design, source=source).to_json() + "\n")
+
+
+def write_text(settings: Settings, path: StrPath, text: str) -> Path:
+    """Write a file whole or not at all, and never over the study's inputs."""
+    with atomic_write(path, inputs=_inputs(settings)) as scratch:
         scratch.write_text(text, encoding="utf-8")
     return Path(path)

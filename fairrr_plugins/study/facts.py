@@ -46,7 +46,6 @@ def facts_of(rows: Rows, settings: Settings) -> Facts:
     own = sum(len(part.y) for part in rows.parts) if rows.later is None else len(rows.X)
     truth = replace(rows.truth, noise=0.0, unpooled=()).take(np.arange(own))
     known = truth.labels != UNKNOWN
-    everyone = truth.count(known)
     counts = truth.take(known).count(truth.labels[known] == 1)
     figures = measure_counts(counts, "demographic_parity")
     rates, references = counts.rates(), _references(counts, [g.tiny for g in figures.groups])
@@ -55,7 +54,7 @@ def facts_of(rows: Rows, settings: Settings) -> Facts:
             name=group.name,
             attribute=group.attribute,
             rows=group.rows,
-            unlabelled=int(everyone.by_group(~LABELLED)[index]),
+            unlabelled=int(truth.by_group(~LABELLED)[index]),
             rate=group.selection_rate,
             ratio=None if index == reference else against(rates, reference, index)[1],
             is_reference=index == reference,

@@ -19,28 +19,22 @@ from fairrr_plugins.core.intervals import (
 from fairrr_plugins.core.metrics import Rates
 from fairrr_plugins.core.sample import Sample, denoise
 from fairrr_plugins.estimator.advice import small_groups
+from fairrr_plugins.report.formats import Figure
 from fairrr_plugins.study.counts import (
     CORRECT,
     FAVORABLE,
     LABELLED,
     PARITY,
     SELECTED,
+    UNKNOWN,
     Counts,
-    Truth,
 )
-from fairrr_plugins.study.measures import (
-    CONFIDENCE,
-    Attribute,
-    Figure,
-    Figures,
-    FlipRate,
-    GroupFigures,
-)
+from fairrr_plugins.study.measures import CONFIDENCE, Attribute, Figures, FlipRate, GroupFigures
 from fairrr_plugins.study.scores import auc, calibration
 
 
 def measure(
-    truth: Truth,
+    truth: Counts,
     decisions: Mask,
     metric: str,
     scores: Floats | None = None,
@@ -48,7 +42,7 @@ def measure(
 ) -> Figures:
     """Measure boolean `decisions`, and the `scores` behind them if there are any."""
     figures = measure_counts(truth.count(decisions), metric)
-    if scores is None or not (kept := truth.scored).any():
+    if scores is None or not (kept := (truth.codes >= 0) & (truth.labels != UNKNOWN)).any():
         return figures
     people = None if truth.people is None else truth.people[kept]
     scored = truth.labels[kept] == 1, scores[kept], truth.noise, people
@@ -84,7 +78,8 @@ def measure_counts(counts: Counts, metric: str) -> Figures:
 
 def measure_constant(counts: Counts, metric: str) -> Figures:
     """Measure the best decision that is the same for everyone: its gap is 0, with no noise."""
-    figures = measure_counts(counts.constant(), metric)
+    commoner = 2 * counts.total(FAVORABLE) >= counts.total(LABELLED)
+    figures = measure_counts(counts.count(commoner), metric)
     decision = figures.selection_rate.value
     chance = figures.accuracy and Figure(0.5, 0.5, 0.5)
     return replace(
@@ -105,9 +100,9 @@ def label_gap(counts: Counts) -> Figure | None:
     return _worst(counts.share(FAVORABLE, LABELLED), counts.comparisons.pairs)[0]
 
 
-def label_gaps(truth: Truth, flipped: Mask, weights: Floats) -> tuple[Figure, Figure]:
+def label_gaps(truth: Counts, flipped: Mask, weights: Floats) -> tuple[Figure, Figure]:
     """The gap in some rows' labels, and in the flipped and weighted labels that replace them."""
-    labels, n_codes = truth.labels == 1, len(truth.count(flipped).cells)
+    labels, n_codes = truth.labels == 1, len(truth.table)
     before = Sample(truth.codes, labels, n_codes, people=truth.people, compared=truth.compared)
     after = Rates.measure(replace(before, weights=weights), labels ^ flipped, PARITY)
     return _label_gap(Rates.measure(before, labels, PARITY)), _label_gap(after)

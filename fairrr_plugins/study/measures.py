@@ -2,42 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
 from typing import Literal
 
 from fairrr_plugins.options import spell
+from fairrr_plugins.report.formats import Figure
 
 Status = Literal["holds", "within noise", "too few rows", "misses", "no target"]
 Tone = Literal["good", "expected", "caution", "bad", "neutral"]
 Measured = Literal["held-out rows", "test rows", "latest rows", "all rows"]
 
 CONFIDENCE = 0.95
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A measured value and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Stat:
-    """A mean over seeds, with its standard deviation if there are several."""
-
-    mean: float
-    sd: float | None
-
-    @classmethod
-    def of(cls, values: Sequence[float]) -> Stat | None:
-        """The mean and the deviation of some values, or None if there are none."""
-        if not values:
-            return None
-        return cls(fmean(values), stdev(values) if len(values) > 1 else None)
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,7 @@ def make_learner(model: str, seed: int | None = None) -> Any:
 def learner_of(settings: Settings) -> Any:
     """A new, unfitted learner for the settings. The user's own estimator is never touched."""
     own = settings.objects.model
-    return (
-        make_learner(settings.model, settings.seed)
-        if own is None
-        else seeded_clone(own, settings.seed)
-    )
+    return seeded_clone(_load(settings.model) if own is None else own, settings.seed)
 
 
 def _load(model: str) -> Any:

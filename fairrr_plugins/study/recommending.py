@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from math import sqrt
 from statistics import fmean
 
-from fairrr_plugins.report.formats import decimal, percent, points
+from fairrr_plugins.report.formats import percent
+from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.comparison_results import Row, Standing
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.measures import Figures
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.verdict import WIDE, target_of
+from fairrr_plugins.study.verdict import WIDE
 
 # A method just short of the target gains by being short, so one inside it has this head start.
 _EDGE = 0.005
@@ -17,23 +18,20 @@ _EDGE = 0.005
 
 def standing(figures: Sequence[Figures], counts: Sequence[Counts], settings: Settings) -> Standing:
     """Where a method's mean gap, or ratio, lies against the target."""
-    target = target_of(settings, tuned=True)
-    if target is None:
+    aim = Aim.of(settings)
+    if aim.limit is None:
         return "no target"
     if any(each.rates().nearly_constant for each in counts):
         return "nearly constant"
-    by_ratio = settings.min_ratio is not None
-    found = [figure for each in figures if (figure := each.ratio if by_ratio else each.disparity)]
+    found = list(filter(None, map(aim.figure, figures)))
     if len(found) < len(figures):
         return "misses"
-    mean = fmean(figure.value for figure in found)
-    excess = target.ratio - mean if by_ratio else mean - target.delta
-    if excess <= 0:
+    if (excess := aim.miss(fmean(figure.value for figure in found))) <= 0:
         return "holds"
     # Further splits measure further rows, up to the whole table; the same test rows add nothing.
     fixed = settings.test or settings.time
     shrunk = 1 if fixed else sqrt(max(1 / len(found), settings.test_size))
-    if excess > shrunk * fmean(f.high - f.value if by_ratio else f.value - f.low for f in found):
+    if excess > shrunk * fmean(aim.miss(each.value) - aim.misses(each)[0] for each in found):
         return "misses"
     wide = shrunk * fmean(figure.high - figure.low for figure in found) > WIDE
     return "too few rows" if wide else "within noise"
@@ -78,9 +76,8 @@ def _worth(row: Row, settings: Settings) -> float:
 
 
 def _at(row: Row, settings: Settings) -> str:
-    if settings.min_ratio is not None:
-        return f"at a ratio of {decimal(row.ratio.mean if row.ratio else None)}"
-    return f"at a gap of {points(row.disparity.mean if row.disparity else None)}"
+    aim = Aim.of(settings)
+    return f"at a {aim.word} of {aim.written(aim.figure(row) and aim.figure(row).mean)}"
 
 
 def _cost(best: Row, plain: Row, settings: Settings) -> str:
@@ -92,14 +89,11 @@ def _cost(best: Row, plain: Row, settings: Settings) -> str:
 
 
 def _none_to_take(rows: Sequence[Row], limit: str, settings: Settings) -> str:
-    useful = [row for row in rows if row.status != "nearly constant"]
-    if settings.min_ratio is not None:
-        misses = [(-row.ratio.mean, row) for row in useful if row.ratio]
-    else:
-        misses = [(row.disparity.mean, row) for row in useful if row.disparity]
-    if not misses:
+    aim = Aim.of(settings)
+    useful = [row for row in rows if row.status != "nearly constant" and aim.figure(row)]
+    if not useful:
         return f"No method meets the target with useful decisions{limit}."
-    closest = min(misses, key=lambda miss: miss[0])[1]
+    closest = min(useful, key=lambda row: aim.miss(aim.figure(row).mean))
     doubt = "is shown to meet the target on so few rows"
     return (
         f"No method {doubt if closest.status == 'too few rows' else 'meets the target'}{limit}; "

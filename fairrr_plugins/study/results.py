@@ -5,19 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from fairrr_plugins.report.formats import Figure, Stat
 from fairrr_plugins.report.views import Presented
 from fairrr_plugins.study import steps
 from fairrr_plugins.study.measures import (
     Change,
     Exported,
-    Figure,
     Figures,
     FlipRate,
     GroupRate,
     Measured,
     Search,
     Source,
-    Stat,
     Verdict,
 )
 
@@ -53,6 +52,20 @@ class Evidence(Presented):
         return {**state, "settings": settings}
 
 
+class Judged(Evidence):
+    """A result that has a verdict, and so a report."""
+
+    def write_report(self: Any, path: str | PathLike[str], **options: Any) -> Path:
+        """Write the report as one HTML file.
+
+        `options` are `title`, `author`, and a run's `curve`, `spread` and `comparison`.
+        """
+        from fairrr_plugins.report.html import page
+        from fairrr_plugins.study.exports import write_text
+
+        return write_text(self.settings, path, page(self, **options))
+
+
 @dataclass(frozen=True, repr=False)
 class Facts(Evidence):
     """What a table shows before any model. Under label privacy, its labels are the noisy ones.
@@ -85,7 +98,7 @@ class Facts(Evidence):
 
 
 @dataclass(frozen=True, repr=False)
-class Result(Evidence):
+class Result(Judged):
     """One experiment: the same learner with and without FairRR, on held-out rows.
 
     Attributes
@@ -121,7 +134,6 @@ class Result(Evidence):
     source: Source
     learner: str
     learner_parameters: str
-    sees_group: bool
     train_rows: int
     test_rows: int
     verdict: Verdict
@@ -164,6 +176,11 @@ class Result(Evidence):
         return self.design.strategy
 
     @property
+    def sees_group(self) -> bool:
+        """Whether the group is among the learner's features."""
+        return self.design.sees_group
+
+    @property
     def weighted(self) -> bool:
         """Whether the learner was given a weight for each row."""
         return any(cell.weight != 1 for cell in self.flips)
@@ -197,16 +214,6 @@ class Result(Evidence):
         """Changes of the settings that may give a better result or firmer evidence."""
         return steps.after_run(self)
 
-    def write_report(self, path: str | PathLike[str], **options: Any) -> Path:
-        """Write the report as one HTML file.
-
-        `options` are `title`, `author`, and a run's `curve`, `spread` and `comparison`.
-        """
-        from fairrr_plugins.report.html import page
-        from fairrr_plugins.study.exports import write_text
-
-        return write_text(self, path, page(self, **options))
-
     def write_table(self, path: str | PathLike[str], *, mark: bool = False) -> Result:
         """Fit these settings on every row, and write the relabelled table.
 
@@ -222,7 +229,7 @@ class Result(Evidence):
         from fairrr_plugins.report.reproduce import python
         from fairrr_plugins.study.exports import write_text
 
-        return write_text(self, path, python(self, toolkit))
+        return write_text(self.settings, path, python(self, toolkit))
 
     def flipped_rows(self, limit: int | None = None) -> pd.DataFrame:
         """Return the flipped rows: number (from 1), group, old and new label, then the features."""
@@ -230,7 +237,7 @@ class Result(Evidence):
 
 
 @dataclass(frozen=True, repr=False)
-class Check(Evidence):
+class Check(Judged):
     """The evidence for decisions that the user already has, on all rows of the table.
 
     `prediction` says in words how the column was read, and `arguments` as options and values.
@@ -257,16 +264,6 @@ class Check(Evidence):
         """Changes of the settings that may give firmer evidence."""
         return steps.after_check(self)
 
-    def write_report(self, path: str | PathLike[str], **options: Any) -> Path:
-        """Write the report as one HTML file.
-
-        `options` are `title`, `author`, and a run's `curve`, `spread` and `comparison`.
-        """
-        from fairrr_plugins.report.html import page
-        from fairrr_plugins.study.exports import write_text
-
-        return write_text(self, path, page(self, **options))
-
 
 @dataclass(frozen=True, repr=False)
 class Curve(Evidence):
@@ -275,7 +272,7 @@ class Curve(Evidence):
     Attributes
     ----------
     estimated : tuple of Point
-        From one pilot fit, on training rows, in order of δ.
+        From the search's plan, on training rows, in order of δ.
     measured : tuple of Point
         Whole runs, on held-out rows.
     """

@@ -16,9 +16,8 @@ from fairrr_plugins.data.prepare.dataset import Dataset
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.estimator.fit_params import take_params
 from fairrr_plugins.estimator.fitting import decide, final_step, learner_name
-from fairrr_plugins.options import spell
 from fairrr_plugins.study import splitting
-from fairrr_plugins.study.counts import PARITY, UNKNOWN, Truth
+from fairrr_plugins.study.counts import PARITY, UNKNOWN, Counts
 from fairrr_plugins.study.figures import measure
 from fairrr_plugins.study.measures import Figures, Measured, Source
 
@@ -52,12 +51,11 @@ class Rows:
     test_size: float
     # `dataset`, then the rows that train nothing. `truth` and `times` cover them all.
     parts: tuple[Dataset, ...]
-    truth: Truth
+    truth: Counts
     times: Floats | None
     # The true labels go only to FairRR, which draws the same noise from `secret` and `keys`.
     given: pd.Series
     keys: np.ndarray | None
-    key_column: str | None
     secret: str | None
     reference: Any
     classes: tuple[Any, Any]
@@ -117,14 +115,9 @@ class Rows:
         return self._measured([part.sensitive_features for part in self.parts])
 
     @cached_property
-    def held_out(self) -> Truth:
+    def held_out(self) -> Counts:
         """The labels and groups of `X_test`."""
         return self.truth.take(self.test)
-
-    @property
-    def known(self) -> Mask:
-        """Which rows of `X_test` have an outcome."""
-        return self.held_out.labels != UNKNOWN
 
     def _measured(self, pieces: list[Any]) -> Any:
         whole = pd.concat(pieces, ignore_index=True) if pieces[1:] else pieces[0]
@@ -162,12 +155,12 @@ class Rows:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was done in reading the tables and splitting the rows."""
-        notes = dict.fromkeys(note for part in self.parts for note in part.notes)
-        used = self.known.sum() + len(self.train)
-        if self.times is not None and (unused := len(self.X) - used):
-            notes[
+        notes = [*dict.fromkeys(note for part in self.parts for note in part.notes)]
+        unused = len(self.X) - len(self.train) - (self.held_out.labels != UNKNOWN).sum()
+        if self.times is not None and unused:
+            notes.append(
                 f"{unused:,} earlier rows train nothing: their person has a row among the latest."
-            ] = None
+            )
         return tuple(notes)
 
     def spelt(self, favorable: pd.Series) -> pd.Series:
@@ -202,17 +195,10 @@ class Rows:
     ) -> tuple[Mask, Figures]:
         """A fitted learner's decisions on `X_test`, and their figures."""
         decisions, scores = decide(model, self.X_test, self.classes[1], threshold)
-        if scores is None and threshold is not None:
-            raise ValueError(
-                f"{spell('threshold')} is a cut-off on probabilities, and {learner_name(model)} "
-                "gives none. Leave it out, or use a learner with predict_proba."
-            )
         if scores is not None and not np.isfinite(scores).all():
             raise ValueError(f"{learner_name(model)} gave scores that are not all finite.")
         if scores is not None and selection_rate is not None:
-            cuts, ties = np.unique(scores, return_counts=True)
-            shares = ties[::-1].cumsum()[::-1] / len(scores)
-            decisions = scores >= cuts[np.abs(shares - selection_rate).argmin()]
+            decisions = highest(scores, selection_rate)
         return decisions, self.measure(decisions, scores, hasattr(model, "predict_proba"))
 
     def evaluate(
@@ -255,6 +241,13 @@ class Rows:
     def _own_columns(self) -> pd.DataFrame:
         """The features that the user's table has, without the added group."""
         return self.X.loc[:, self.X.columns.isin(self.table.frame.columns)]
+
+
+def highest(scores: Floats, share: float) -> Mask:
+    """Select as near to `share` of the rows as a cut between distinct scores can."""
+    cuts, ties = np.unique(scores, return_counts=True)
+    selected = ties[::-1].cumsum()[::-1] / len(scores)
+    return scores >= cuts[np.abs(selected - share).argmin()]
 
 
 def versions(learner: Any = None) -> tuple[tuple[str, str], ...]:

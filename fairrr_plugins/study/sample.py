@@ -19,7 +19,7 @@ from fairrr_plugins.estimator.groups import MAX_GROUPS, encode_groups
 from fairrr_plugins.estimator.privacy import noise_rate, noisy_labels
 from fairrr_plugins.options import Choice, spell
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.counts import UNKNOWN, Truth
+from fairrr_plugins.study.counts import UNKNOWN, Counts
 from fairrr_plugins.study.measures import Measured
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.settings import Settings
@@ -98,22 +98,18 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
     if settings.private and dataset.coding.label:
         # Keyed by the row of the whole table, a row keeps its noise in every split and export.
         keys = dataset.rows[given.notna()] if keys is None else keys
-        dataset = _with_noise(
-            table, dataset, _noisy(given, keys, settings, secret), settings, whole
-        )
+        noisy = _noisy(given, keys, settings, secret)
+        dataset = _with_noise(table, dataset, noisy, settings, whole)
     dataset = _with_categories(dataset, settings)
     source, measured = (
         (table, dataset) if later is None else (later, _test(later, dataset, settings, secret))
     )
     parts = [(table, dataset)] * (later is not None) + [(source, measured)]
     parts += [(source, measured.unlabelled)] if measured.unlabelled else []
-    if settings.missing_rule == "error":
-        for _, part in parts:
-            refuse_missing_groups(part, missing_remedy())
-    datasets, reference = (
-        tuple(part for _, part in parts),
-        dataset.find_reference(settings.reference),
-    )
+    datasets = tuple(part for _, part in parts)
+    for part in datasets if settings.missing_rule == "error" else ():
+        _refuse_missing_groups(part)
+    reference = dataset.find_reference(settings.reference)
     people, times = (_cells(parts, roles, role) for role in ("person", "time"))
     check_params(settings.objects.fit_params, len(table.frame))
     return Rows(
@@ -123,7 +119,6 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
         times=None if times is None else as_times(times),
         given=given,
         keys=keys,
-        key_column=roles.get("key"),
         secret=secret,
         reference=reference,
         classes=(0, 1) if whole else _classes(table, dataset, settings),
@@ -197,9 +192,8 @@ def _classes(table: Table, dataset: Dataset, settings: Settings) -> tuple[Any, A
     """The table's own two labels for the user's estimator, whose class weights or `eval_set`
     would be turned upside down by ours. Else 0 and 1."""
     coding, objects = dataset.coding, settings.objects
-    if (objects.model is None and not objects.fit_params) or coding.favorable[
-        1:
-    ] + coding.unfavorable[1:]:
+    several = coding.favorable[1:] or coding.unfavorable[1:]
+    if several or (objects.model is None and not objects.fit_params):
         return 0, 1
     favorable, unfavorable = coding.assignments(table.frame[coding.label], np.array([1, 0]))
     return unfavorable.value, favorable.value
@@ -207,12 +201,15 @@ def _classes(table: Table, dataset: Dataset, settings: Settings) -> tuple[Any, A
 
 def _truth(
     parts: Sequence[Dataset], settings: Settings, reference: Any, people: Ints | None
-) -> Truth:
+) -> Counts:
     labels = pd.concat([part.y for part in parts]).fillna(UNKNOWN).to_numpy(np.int8)
     names = pd.concat([part.attributes for part in parts], ignore_index=True)
-    rule = "group" if settings.missing_rule == "group" else "ignore"
     groups = encode_groups(
-        names, names, missing_group=rule, reference=reference, combine=settings.combine
+        names,
+        names,
+        missing_group=settings.missing_kept,
+        reference=reference,
+        combine=settings.combine,
     )
     noise = 0.0 if settings.label_epsilon is None else noise_rate(settings.label_epsilon)
     unpooled = []
@@ -220,9 +217,9 @@ def _truth(
         for attribute, column in pd.concat([pd.DataFrame(part.unpooled) for part in parts]).items():
             largest = pd.Index(sorted(column.value_counts().index[:MAX_GROUPS]))
             codes, own = largest.get_indexer(column), (str(attribute),)
-            unpooled.append(Truth(labels, codes, tuple(largest), noise, None, own, (), people))
+            unpooled.append(Counts(labels, codes, tuple(largest), noise, None, own, (), people))
     compared = (groups.comparisons, groups.attributes, tuple(unpooled))
-    return Truth(labels, groups.codes, groups.compared, noise, *compared, people)
+    return Counts(labels, groups.codes, groups.compared, noise, *compared, people)
 
 
 def _cells(parts: Sequence[tuple[Table, Dataset]], roles: dict[str, str], role: str) -> Any:
@@ -250,21 +247,15 @@ def _people(column: pd.Series) -> Ints | None:
     return None if len(people) == len(codes) else codes
 
 
-def missing_remedy() -> str:
-    """What can be done about rows with no group."""
-    return (
-        f"Set {spell('missing_group', 'ignore')} to train on them without flipping or measuring "
-        f"them, or {spell('missing_group', 'group')} to make them a group of their own."
-    )
-
-
-def refuse_missing_groups(dataset: Dataset, remedy: str) -> None:
+def _refuse_missing_groups(dataset: Dataset) -> None:
     """Name any rows that have an outcome but no group, as the user's file counts them."""
     needed = dataset.y.notna() | (not dataset.coding.label)
     if (missing := (dataset.attributes.isna().all(axis=1) & needed).to_numpy()).any():
         raise ValueError(
             f"The group is missing in {missing.sum():,} of {len(missing):,} rows, first in data "
-            f"row {dataset.rows[missing][0] + 1} of {dataset.name}. {remedy}"
+            f"row {dataset.rows[missing][0] + 1} of {dataset.name}. Set "
+            f"{spell('missing_group', 'ignore')} to train on them without flipping or measuring "
+            f"them, or {spell('missing_group', 'group')} to make them a group of their own."
         )
 
 

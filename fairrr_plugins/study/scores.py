@@ -7,7 +7,8 @@ from scipy.stats import rankdata
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.intervals import rate_interval
 from fairrr_plugins.core.sample import denoise
-from fairrr_plugins.study.measures import CONFIDENCE, Bin, Figure
+from fairrr_plugins.report.formats import Figure
+from fairrr_plugins.study.measures import CONFIDENCE, Bin
 
 _BINS = 10
 

@@ -90,6 +90,20 @@ missing_group, label_epsilon, reference, combine
         elif self.reference is not None:
             object.__setattr__(self, "reference", str(self.reference))
 
+    @property
+    def bounded(self) -> str:
+        """The name of the figure that the target bounds."""
+        return "disparity" if self.min_ratio is None else "ratio"
+
+    @property
+    def missing_kept(self) -> str:
+        """`missing_group` for rows that were read: any that it refuses were refused by then."""
+        return "group" if self.missing_rule == "group" else "ignore"
+
+    def seeded(self, step: int) -> "Settings":
+        """The same settings with a later seed."""
+        return replace(self, seed=(self.seed + step) % 2**32)
+
     def refuse_clashes(self, *uses: str) -> None:
         """Refuse options that cannot be fitted together, or with `uses`, such as a folder."""
         refuse_clashes(self.values(), *uses)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fairrr_plugins.data.names import counted, listed
@@ -36,10 +37,11 @@ class Step:
         return Settings.of(settings, **dict(self.changes))
 
 
-def _target(title: str, reason: str, **target: float) -> Step:
-    changes = {"delta": None, "min_ratio": None, "t": None, **target}
-    return Step("target", title, reason, tuple(changes.items()))
+def _step(kind: str, title: str, reason: str, **changes: Any) -> Step:
+    return Step(kind, title, reason, tuple(changes.items()))
 
+
+_target = partial(_step, "target", delta=None, min_ratio=None, t=None)
 
 #: The usual targets.
 PRESETS = (
@@ -97,10 +99,6 @@ def after_run(result: Result) -> tuple[Step, ...]:
         *_drop_proxy(result),
     )
     return tuple(step for step in steps if _possible(step, settings))
-
-
-def _step(kind: str, title: str, reason: str, **changes: Any) -> Step:
-    return Step(kind, title, reason, tuple(changes.items()))
 
 
 def _possible(step: Step, settings: Settings) -> bool:
@@ -169,13 +167,9 @@ def _keep_rate(result: Result) -> Iterator[Step]:
 def _aim_lower(result: Result) -> Iterator[Step]:
     """Leave room for the noise, for a user whose target is a limit."""
     ratio, delta = result.settings.min_ratio, result.settings.delta
-    after = result.after
+    figures, name = vars(result.after), result.settings.bounded
     # A tiny group's noise is for another step to deal with.
-    figure = (
-        (after.large_group_ratio or after.ratio)
-        if ratio
-        else (after.large_group_disparity or after.disparity)
-    )
+    figure = figures[f"large_group_{name}"] or figures[name]
     if not (figure and result.search.converged and result.verdict.status in _NEAR):
         return
     reason = "If {} is a limit, a stricter aim leaves room for sampling noise."

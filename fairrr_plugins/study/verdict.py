@@ -1,14 +1,13 @@
 """Saying plainly what changed, and whether the target held."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from fairrr_plugins.core.certificate import Certificate
-from fairrr_plugins.core.metrics import Target
-from fairrr_plugins.report.formats import UNDEFINED, decimal, percent, points
+from fairrr_plugins.report.formats import UNDEFINED, Figure, decimal, percent
 from fairrr_plugins.study import caveats
+from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.counts import Counts
-from fairrr_plugins.study.measures import Figure, Figures, Measured, Status, Tone, Verdict
+from fairrr_plugins.study.measures import Figures, Measured, Status, Tone, Verdict
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.steps import FEW_ROWS
 
@@ -27,38 +26,30 @@ _HEADLINES: dict[Status, tuple[str, Tone]] = {
 _WITH_CAVEAT = {"holds": "Met, with a caveat", "within noise": "Within noise, with a caveat"}
 
 
-def target_of(settings: Settings, *, tuned: bool) -> Target | None:
-    """The bounds to judge by. With none set, a run aims at a gap of 0, and a check at nothing."""
-    if settings.min_ratio is not None:
-        return Target(settings.metric, ratio=settings.min_ratio)
-    delta = settings.target_delta if tuned else settings.delta
-    return None if delta is None else Target(settings.metric, delta)
-
-
 def judge(
     counts: Counts,
     figures: Figures,
     settings: Settings,
     rows: Measured,
-    *,
     before: Figures | None = None,
     doubts: Iterable[str] = (),
+    certificate: Certificate | None = None,
 ) -> Verdict:
     """The verdict on some decisions. A run gives `before`, and `doubts` about its own fit."""
-    tuned, by_ratio = before is not None, settings.min_ratio is not None
-    target, where = target_of(settings, tuned=tuned), caveats.those(rows)
-    figure = figures.ratio if by_ratio else figures.disparity
-    status = _status(counts, figures, target, by_ratio)
-    found = [*caveats.of_decisions(counts, settings, target, rows), *doubts]
-    if status == "holds" and figure and figure.high - figure.low > WIDE:
-        found += [] if _inside(figure, target, by_ratio) else ["So few rows leave much doubt."]
-    certainty = _certainty(status, figures, target, by_ratio, where, tuned)
+    tuned = before is not None
+    aim = Aim.of(settings, tuned=tuned)
+    figure, status = aim.figure(figures), _status(counts, figures, aim)
+    found = [*caveats.of_decisions(counts, settings, aim, rows), *doubts]
+    if status == "holds" and figure.high - figure.low > WIDE and aim.misses(figure)[1] > 0:
+        found.append("So few rows leave much doubt.")
+    certainty = _certainty(status, figures, aim, caveats.those(rows), tuned)
+    certainty += " The bound is certified." * bool(certificate and certificate.certified)
     headline, tone = _HEADLINES[status]
     if found and status in _WITH_CAVEAT:
         headline, tone = _WITH_CAVEAT[status], "caution"
     elif status == "within noise" and not tuned:
         headline, tone = "Missed, within noise", "caution"
-    change = "" if before is None else _change(before, figures, by_ratio)
+    change = "" if before is None else _change(before, figures, aim)
     return Verdict(
         status=status,
         text=" ".join(filter(None, (change, certainty, *found))),
@@ -72,67 +63,36 @@ def judge(
     )
 
 
-def certified(verdict: Verdict, certificate: Certificate | None) -> Verdict:
-    """The verdict, with a word on a certificate that was given. One that was not is a caveat."""
-    if certificate is None or not certificate.certified:
-        return verdict
-    certainty = f"{verdict.certainty} The bound is certified."
-    text = " ".join((verdict.change, certainty, *verdict.caveats))
-    return replace(verdict, certainty=certainty, text=text)
-
-
-def _status(counts: Counts, figures: Figures, target: Target | None, by_ratio: bool) -> Status:
-    figure, large = _deciding(figures, by_ratio)
-    if target is None:
+def _status(counts: Counts, figures: Figures, aim: Aim) -> Status:
+    if aim.limit is None:
         return "no target"
-    if figure is None:
+    if (figure := aim.figure(figures)) is None:
         return "misses"
-    if target.holds(counts.rates(target.metric)):
+    if aim.target.holds(counts.rates(aim.metric)):
         return "holds"
     # All groups are at least as far apart as the large ones, whose interval is narrower.
-    if any(_outside(each, target, by_ratio) for each in (figure, large) if each):
+    if any(aim.misses(each)[0] > 0 for each in (figure, aim.large(figures)) if each):
         return "misses"
-    miss = target.ratio - figure.value if by_ratio else figure.value - target.delta
-    far = miss > (FAR_RATIO if by_ratio else FAR_GAP)
+    far = aim.miss(figure.value) > (FAR_RATIO if aim.by_ratio else FAR_GAP)
     return "too few rows" if far or figure.high - figure.low > WIDE else "within noise"
 
 
-def _deciding(figures: Figures, by_ratio: bool) -> tuple[Figure | None, Figure | None]:
-    if by_ratio:
-        return figures.ratio, figures.large_group_ratio
-    return figures.disparity, figures.large_group_disparity
-
-
-def _outside(figure: Figure, target: Target, by_ratio: bool) -> bool:
-    return figure.high < target.ratio if by_ratio else figure.low > target.delta
-
-
-def _inside(figure: Figure, target: Target | None, by_ratio: bool) -> bool:
-    assert target is not None
-    return figure.low >= target.ratio if by_ratio else figure.high <= target.delta
-
-
-def _certainty(
-    status: Status, figures: Figures, target: Target | None, by_ratio: bool, rows: str, tuned: bool
-) -> str:
-    figure, large = _deciding(figures, by_ratio)
-    what = "ratio" if by_ratio else "gap"
+def _certainty(status: Status, figures: Figures, aim: Aim, rows: str, tuned: bool) -> str:
+    figure, large, limit = aim.figure(figures), aim.large(figures), aim.limit
     if figure is None:
-        return f"The {what} is undefined on {rows}, so no target can be shown to hold."
-    bound = None if target is None else target.ratio if by_ratio else target.delta
-    found = f"On {rows} the {_subject(figures, by_ratio)} is {_against(figure, by_ratio, bound)}"
-    if target is None or bound is None:
+        return f"The {aim.word} is undefined on {rows}, so no target can be shown to hold."
+    found = f"On {rows} the {_subject(figures, aim)} is {_against(figure, aim.by_ratio, limit)}"
+    if limit is None:
         return f"{found}. No target was set."
-    asked = f"the target of {bound:g}" if by_ratio else f"the target of {100 * bound:g} points"
+    asked = f"the target of {limit:g}" if aim.by_ratio else f"the target of {100 * limit:g} points"
+    if status == "holds" and aim.misses(figure)[1] <= 0:
+        return f"{found}, so {asked} holds, for the whole interval."
     if status == "holds":
-        sure = _inside(figure, target, by_ratio)
-        return f"{found}, so {asked} holds" + (
-            ", for the whole interval." if sure else ". Other rows may miss it."
-        )
-    rest = f" Without the small groups it is {_against(large, by_ratio)}." if large else ""
+        return f"{found}, so {asked} holds. Other rows may miss it."
+    rest = f" Without the small groups it is {_against(large, aim.by_ratio)}." if large else ""
     if status == "within noise":
         expected = " That is expected, since tuning aims at the target itself." * tuned
-        side = "under" if by_ratio else "over"
+        side = "under" if aim.by_ratio else "over"
         return f"{found}: {side} {asked}, but within sampling noise of it.{expected}{rest}"
     why = "The miss is larger than sampling noise."
     if status == "too few rows":
@@ -140,15 +100,12 @@ def _certainty(
     return f"{found}, so {asked} does not hold. {why}{rest}"
 
 
-def _subject(figures: Figures, by_ratio: bool) -> str:
+def _subject(figures: Figures, aim: Aim) -> str:
     """The figure's name, with the reference and the attribute that decide it."""
-    figure = _deciding(figures, by_ratio)[0]
-    own = [(each.ratio if by_ratio else each.disparity, each) for each in figures.attributes]
-    worst = next(each for found, each in own if found and figure and found.value == figure.value)
-    name = "ratio" if by_ratio else "gap"
+    worst, name = max(figures.attributes, key=lambda one: aim.miss(aim.figure(one).value)), aim.word
     if worst.reference is not None:
-        name = f"{'lowest ratio to' if by_ratio else 'widest gap below'} {worst.reference!r}"
-    return name + f", in {worst.name!r}," * (len(own) > 1)
+        name = f"{'lowest ratio to' if aim.by_ratio else 'widest gap below'} {worst.reference!r}"
+    return name + f", in {worst.name!r}," * (len(figures.attributes) > 1)
 
 
 def _against(figure: Figure, by_ratio: bool, bound: float | None = None) -> str:
@@ -162,15 +119,14 @@ def _against(figure: Figure, by_ratio: bool, bound: float | None = None) -> str:
     return f"{scale * figure.value:.{digits}f}{unit} (95% interval {low} to {high})"
 
 
-def _change(before: Figures, after: Figures, by_ratio: bool) -> str:
+def _change(before: Figures, after: Figures, aim: Aim) -> str:
     if before == after:
         return "No decision changed."
-    name, written = ("ratio", decimal) if by_ratio else ("gap", points)
-    old, new = (written(_deciding(each, by_ratio)[0], False) for each in (before, after))
+    old, new = (aim.written(aim.figure(each)) for each in (before, after))
     cost = f"Accuracy went {_from_to(before.accuracy, after.accuracy)}"
     if before.auc and after.auc:
         cost += f", and AUC from {decimal(before.auc, False)} to {decimal(after.auc, False)}"
-    said = [f"The {name} went from {old.removesuffix(' points')} to {new}"] * (new != UNDEFINED)
+    said = [f"The {aim.word} went from {old.removesuffix(' points')} to {new}"] * (new != UNDEFINED)
     said += [f"Selection went {movers}"] if (movers := _movers(before, after)) else []
     return ". ".join((*said, cost)) + "."
 

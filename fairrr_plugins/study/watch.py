@@ -1,13 +1,11 @@
-"""Running fits under a watch: progress out, cancellation in, warnings kept, failures named."""
+"""Running fits under a watch: their warnings are kept, and their failures named."""
 
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fairrr_plugins.core.notices import Cancelled, FairRRWarning, Progress
-
-Callback = Callable[[Progress], bool | None]
+from fairrr_plugins.core.notices import Cancelled, FairRRWarning
 
 
 class Notice(str):
@@ -15,19 +13,6 @@ class Notice(str):
 
     kind: type[Warning] = FairRRWarning
     strategy: str | None = None
-
-
-def announce(callback: Callback | None, stage: str, n_fits: int = 0) -> None:
-    """Tell the callback what comes next, and raise `Cancelled` if it says to stop."""
-    if callback is not None and callback(Progress(n_fits, stage)):
-        raise Cancelled(f"Cancelled while {stage}.")
-
-
-def prefixed(callback: Callback | None, prefix: str) -> Callback | None:
-    """Return a callback whose stages start with `prefix`."""
-    if callback is None:
-        return None
-    return lambda step: callback(Progress(step.n_fits, f"{prefix}: {step.stage}", step.disparity))
 
 
 @contextmanager

@@ -52,11 +52,11 @@ def test_tabfairgan_can_be_cancelled_and_refuses_three_groups(people):
     pytest.importorskip("tabfairgan")
     X, y, _ = people(200)
 
-    def cancel():
+    def cancel(step):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        TabFairGAN(on_epoch=cancel, prot_attr="sex").fit(X, y)
+        TabFairGAN(callback=cancel, prot_attr="sex").fit(X, y)
     with pytest.raises(ValueError, match="two groups; got 4"):
         TabFairGAN(prot_attr=["sex", "job"]).fit(X, y)
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from fairrr_plugins.report.formats import Span, decimal, percent, points
+from fairrr_plugins.report import formats
+from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study import check, compare, tradeoff_curve
 from fairrr_plugins.study.results import Applied, Spread
 
@@ -74,10 +75,10 @@ def test_dollar_signs_in_a_chart_are_not_mathematics(result):
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
-        (percent(Span(0.069, 0.061, 0.078)), "6.9% (6.1–7.8)"),
-        (points(Span(0.01, -0.02, 0.04)), "1.0 points (−2.0 to 4.0)"),
+        (percent(formats.Figure(0.069, 0.061, 0.078)), "6.9% (6.1–7.8)"),
+        (points(formats.Figure(0.01, -0.02, 0.04)), "1.0 points (−2.0 to 4.0)"),
         (points(-0.0001), "0.0 points"),
-        (decimal(Span(0.5, 0.5, 0.5)), "0.500"),
+        (decimal(formats.Figure(0.5, 0.5, 0.5)), "0.500"),
         (decimal(float("nan")), "–"),
         (percent(None), "–"),
     ],

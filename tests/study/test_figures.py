@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from fairrr_plugins.study.counts import Truth
+from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.figures import label_gaps, measure, measure_constant
 from fairrr_plugins.study.results import Figure
 
@@ -31,7 +31,7 @@ def population(rows, seed=0):
 )
 def test_gap_and_ratio_are_fairlearns_on_the_rows(metric, gap, ratio):
     codes, y, scores = population(900)
-    figures = measure(Truth(y, codes, NAMES), scores > 0.5, metric)
+    figures = measure(Counts(y, codes, NAMES), scores > 0.5, metric)
     rows = (y.astype(int), (scores > 0.5).astype(int))
     assert figures.disparity.value == pytest.approx(gap(*rows, sensitive_features=codes))
     assert figures.ratio.value == pytest.approx(ratio(*rows, sensitive_features=codes))
@@ -40,7 +40,7 @@ def test_gap_and_ratio_are_fairlearns_on_the_rows(metric, gap, ratio):
 def test_overall_figures_are_scikit_learns_on_the_rows():
     codes, y, scores = population(900)
     decisions = scores > 0.5
-    figures = measure(Truth(y, codes, NAMES), decisions, "demographic_parity", scores, True)
+    figures = measure(Counts(y, codes, NAMES), decisions, "demographic_parity", scores, True)
     assert figures.accuracy.value == pytest.approx(sk.accuracy_score(y, decisions))
     assert figures.f1.value == pytest.approx(sk.f1_score(y, decisions))
     assert figures.auc.value == pytest.approx(sk.roc_auc_score(y, scores))
@@ -61,12 +61,12 @@ def noised(y, noise, seed):
 @pytest.fixture(scope="module")
 def whole():
     codes, y, scores = population(400_000)
-    return measure(Truth(y, codes, NAMES), scores > 0.5, "equal_opportunity", scores, True)
+    return measure(Counts(y, codes, NAMES), scores > 0.5, "equal_opportunity", scores, True)
 
 
 def test_known_label_noise_is_removed_from_every_figure(whole):
     codes, y, scores = population(400_000)
-    truth = Truth(noised(y, 0.2, 0), codes, NAMES, 0.2)
+    truth = Counts(noised(y, 0.2, 0), codes, NAMES, 0.2)
     figures = measure(truth, scores > 0.5, "equal_opportunity", scores, True)
     for name in OVERALL:
         assert getattr(figures, name).value == pytest.approx(getattr(whole, name).value, abs=0.012)
@@ -77,7 +77,7 @@ def test_intervals_cover_the_population_figure(whole, noise):
     covered = dict.fromkeys(OVERALL, 0)
     for seed in range(1, 41):
         codes, y, scores = population(1500, seed)
-        truth = Truth(noised(y, noise, seed), codes, NAMES, noise)
+        truth = Counts(noised(y, noise, seed), codes, NAMES, noise)
         figures = measure(truth, scores > 0.5, "equal_opportunity", scores, True)
         for name in OVERALL:
             figure = getattr(figures, name)
@@ -92,7 +92,7 @@ def repeated(people, seed, each=10):
     who = np.repeat(np.arange(people), rng.integers(1, 2 * each, people))
     logits = 2 * rng.normal(size=people)[who] + rng.normal(0, 0.5, len(who))
     labels, codes = rng.logistic(size=people)[who] < logits, rng.choice(3, people)[who]
-    truth, scores = Truth(labels, codes, NAMES, people=who), expit(1.5 * logits + 0.3)
+    truth, scores = Counts(labels, codes, NAMES, people=who), expit(1.5 * logits + 0.3)
     return measure(truth, scores > 0.5, "equalized_odds", scores, True)
 
 
@@ -110,7 +110,7 @@ def test_a_tiny_group_is_kept_and_an_undefined_rate_is_none():
     codes = np.repeat([0, 1, 2], [800, 800, 1])
     y = np.arange(1601) % 2 == 1
     decisions = np.arange(1601) % 400 < np.where(codes == 0, 300, 200)
-    truth = Truth(y, codes, (*NAMES, "absent"))
+    truth = Counts(y, codes, (*NAMES, "absent"))
     figures = measure(truth, decisions, "demographic_parity")
     assert [group.tiny for group in figures.groups] == [False, False, True, True]
     assert figures.disparity.value == 0.5
@@ -124,21 +124,21 @@ def test_rows_without_a_group_are_not_measured():
     codes, y, scores = population(600)
     kept = np.arange(600) % 5 > 0
     arguments = ("equalized_odds", scores, True)
-    ignoring = measure(Truth(y, np.where(kept, codes, -1), NAMES), scores > 0.5, *arguments)
-    truth = Truth(y[kept], codes[kept], NAMES)
+    ignoring = measure(Counts(y, np.where(kept, codes, -1), NAMES), scores > 0.5, *arguments)
+    truth = Counts(y[kept], codes[kept], NAMES)
     assert ignoring == measure(truth, scores[kept] > 0.5, "equalized_odds", scores[kept], True)
 
 
 def test_a_constant_decision_has_no_gap_and_the_base_rate_as_accuracy():
     codes, y, _ = population(600)
-    figures = measure_constant(Truth(y, codes, NAMES).count(y), "demographic_parity")
+    figures = measure_constant(Counts(y, codes, NAMES).count(y), "demographic_parity")
     assert figures.disparity == Figure(0, 0, 0)
     assert figures.accuracy.value == pytest.approx(max(y.mean(), 1 - y.mean()))
 
 
 def test_reweighing_closes_the_gap_in_the_labels():
     codes, y = np.repeat([0, 0, 1, 1], [40, 10, 20, 30]), np.repeat([1, 0, 1, 0], [40, 10, 20, 30])
-    truth = Truth(y == 1, codes, ("m", "f"))
+    truth = Counts(y == 1, codes, ("m", "f"))
     weights = np.repeat([0.75, 2, 1.5, 2 / 3], [40, 10, 20, 30])
     before, after = label_gaps(truth, np.zeros(100, bool), weights)
     assert (before.value, after.value) == pytest.approx((0.4, 0))

@@ -18,7 +18,7 @@ def selecting(*rates, rows=1000):
     favorable, selected = np.round(0.4 * sizes), np.round(np.array(rates) * sizes)
     found = np.minimum(favorable, selected)
     cells = [[sizes - favorable - selected + found, selected - found], [favorable - found, found]]
-    return Counts(np.moveaxis(np.array(cells, int), -1, 0), tuple("abcd"[: len(rates)]))
+    return Counts.of(np.moveaxis(np.array(cells, int), -1, 0), tuple("abcd"[: len(rates)]))
 
 
 def verdict_on(counts, before=None, **options):

@@ -1,8 +1,8 @@
 """Every method behind one call: training rows and a learner in, a way to decide new rows out."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,8 +13,7 @@ from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.core.metrics import Target
-from fairrr_plugins.core.notices import Cancelled, Progress
+from fairrr_plugins.core.notices import Callback
 from fairrr_plugins.data.prepare.dataset import Dataset
 from fairrr_plugins.estimator.fit_params import take_params
 from fairrr_plugins.estimator.fitting import (
@@ -34,6 +33,11 @@ from fairrr_plugins.methods.registry import METHODS
 from fairrr_plugins.methods.repair import EarthMoverRepair
 from fairrr_plugins.methods.sampling import FairSampler, reweigh
 from fairrr_plugins.options import spell
+from fairrr_plugins.study.aim import Aim
+from fairrr_plugins.study.mitigation import make_mitigator
+from fairrr_plugins.study.models import learner_of
+from fairrr_plugins.study.rows import Rows
+from fairrr_plugins.study.settings import Settings
 
 #: For rows and their groups, gives the favourable decisions and any scores behind them.
 Decider = Callable[[pd.DataFrame, pd.Series], tuple[Mask, Floats | None]]
@@ -47,7 +51,6 @@ _FAIRLEARN = {
 }
 
 
-@dataclass(frozen=True)
 class Task:
     """What every method is given.
 
@@ -55,43 +58,22 @@ class Task:
     ----------
     X, y, groups
         The training rows. In `y`, 1 is favourable and 0 is not.
-    classes : tuple
-        The unfavourable and the favourable label, as the learner is to get them.
     params : mapping
         The learner's fit parameters for these rows.
-    fit_fairrr : callable
-        Takes features for the training rows and a strategy, and returns FairRR's fitted learner.
-    group_columns : tuple of str
-        The names that the groups have among the features, if they are there.
     extra : Dataset or None
         The second table.
     """
 
-    learner: Any
-    X: pd.DataFrame
-    y: pd.Series
-    groups: pd.Series
-    classes: tuple[Any, Any]
-    params: Mapping[str, Any]
-    fit_fairrr: Callable[[pd.DataFrame, str | None], Any]
-    target: Target
-    threshold: float | None
-    missing_group: str
-    group_columns: tuple[str, ...]
-    extra: Dataset | None
-    seed: int
-    callback: Callable[[Progress], bool | None] | None
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return {"missing_group": self.missing_group, "random_state": self.seed}
-
-    @property
-    def codes(self) -> Ints:
-        return factorize_groups(self.groups.to_frame(), self.missing_group).codes
-
-    def spelt(self, y: pd.Series) -> pd.Series:
-        return y.map(dict(enumerate(self.classes)))
+    def __init__(
+        self, rows: Rows, settings: Settings, extra: Dataset | None, callback: Callback
+    ) -> None:
+        self.rows, self.settings, self.extra, self.callback = rows, settings, extra, callback
+        self.learner, self.params = learner_of(settings), rows.learner_arguments(rows.train)
+        self.X, self.y = rows.X.iloc[rows.train], rows.dataset.y.iloc[rows.train]
+        self.groups, self.seed = rows.dataset.crossed.iloc[rows.train], settings.seed
+        self.codes = factorize_groups(self.groups.to_frame(), settings.missing_kept).codes
+        self.target = Aim.of(settings).target
+        self.options: Any = {"missing_group": settings.missing_kept, "random_state": self.seed}
 
     def fit(
         self, X: Any, y: pd.Series, weights: Floats | None = None, rows: Ints | None = None
@@ -100,10 +82,17 @@ class Task:
         params = take_params(self.params, rows, len(self.X))
         if (own := params.pop("sample_weight", None)) is not None:
             weights = np.asarray(own) * (1 if weights is None else weights)
-        return self.decider(fit_learner(self.learner, X, self.spelt(y), weights, self.seed, params))
+        y = self.rows.spelt(y)
+        return self.decider(fit_learner(self.learner, X, y, weights, self.seed, params))
+
+    def fit_fairrr(self, X: pd.DataFrame, strategy: str = Settings.strategy) -> Decider:
+        """Fit FairRR on other features of the training rows."""
+        rows, settings = self.rows, replace(self.settings, strategy=strategy)
+        model = make_mitigator(rows, settings, self.callback)
+        return self.decider(model.fit(**rows.fit_arguments(rows.train) | {"X": X}).estimator_)
 
     def decider(self, model: Any) -> Decider:
-        return lambda X, _: decide(model, X, self.classes[1], self.threshold)
+        return lambda X, _: decide(model, X, self.rows.classes[1], self.settings.threshold)
 
     def resample(self, sampler: Sampler) -> Decider:
         X, y = sampler.fit_resample(self.X, self.y, sensitive_features=self.groups)
@@ -115,7 +104,7 @@ class Task:
 
 
 def _fairrr(task: Task, strategy: str) -> Decider:
-    return task.decider(task.fit_fairrr(task.X, strategy))
+    return task.fit_fairrr(task.X, strategy)
 
 
 def _reweighing(task: Task) -> Decider:
@@ -124,21 +113,21 @@ def _reweighing(task: Task) -> Decider:
 
 def _fawos(task: Task) -> Decider:
     task.refuse_params()
-    target = task.target
-    fawos = FAWOS(task.learner, target.metric, delta=target.delta, threshold=task.threshold)
-    fawos.set_params(pos_label=task.classes[1], callback=task.callback, **task.options)
-    X, y = fawos.fit_resample(task.X, task.spelt(task.y), sensitive_features=task.groups)
-    return task.fit(X, (y == task.classes[1]).astype(int))
+    target, cut = task.target, task.settings.threshold
+    fawos = FAWOS(task.learner, target.metric, delta=target.delta, threshold=cut)
+    fawos.set_params(pos_label=task.rows.classes[1], callback=task.callback, **task.options)
+    X, y = fawos.fit_resample(task.X, task.rows.spelt(task.y), sensitive_features=task.groups)
+    return task.fit(X, (y == task.rows.classes[1]).astype(int))
 
 
 def _repair(task: Task, then_fairrr: bool = False) -> Decider:
     # A learner that sees the group can undo the repair. FairRR, after it, uses the group.
-    hidden = [] if then_fairrr else list(task.group_columns)
-    kept = [name for name in task.group_columns if name in task.X and name not in hidden]
-    repair = EarthMoverRepair(**task.options)
+    columns, repair = list(task.rows.dataset.group_columns), EarthMoverRepair(**task.options)
+    hidden = [] if then_fairrr else columns
+    kept = [name for name in columns if name in task.X and name not in hidden]
 
     def others(X: pd.DataFrame) -> pd.DataFrame:
-        return X.drop(columns=list(task.group_columns), errors="ignore")
+        return X.drop(columns=columns, errors="ignore")
 
     def repaired(X: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
         new = repair.transform(others(X), sensitive_features=groups.rename(None))
@@ -146,7 +135,7 @@ def _repair(task: Task, then_fairrr: bool = False) -> Decider:
 
     repair.fit(others(task.X), sensitive_features=task.groups.rename(None))
     X = repaired(task.X, task.groups)
-    model = task.decider(task.fit_fairrr(X, None)) if then_fairrr else task.fit(X, task.y)
+    model = task.fit_fairrr(X) if then_fairrr else task.fit(X, task.y)
     return lambda X, groups: model(repaired(X, groups), groups)
 
 
@@ -157,11 +146,7 @@ def _optimized(task: Task) -> Decider:
 
 
 def _tabfairgan(task: Task) -> Decider:
-    def on_epoch() -> None:
-        if task.callback is not None and task.callback(Progress(0, "training the GAN")):
-            raise Cancelled("Cancelled while training the GAN.")
-
-    return task.resample(TabFairGAN(on_epoch=on_epoch, **task.options))
+    return task.resample(TabFairGAN(callback=task.callback, **task.options))
 
 
 def _real_rows(task: Task) -> Decider:
@@ -220,7 +205,7 @@ def _exponentiated_gradient(task: Task) -> Decider:
     if (argument := weight_argument(task.learner)) is None:
         raise TypeError(f"{learner_name(task.learner)} takes no sample_weight, which this needs.")
     task.refuse_params()
-    target, known, cut = task.target, task.codes >= 0, task.threshold
+    target, known, cut = task.target, task.codes >= 0, task.settings.threshold
     # Its bound is on each group against the whole, which allows twice as much between groups.
     bound = {"difference_bound": target.delta / 2}
     if target.ratio < 1:

@@ -99,7 +99,7 @@ Callback = Callable[[Progress], object] | None
 def announce(callback: Callback, stage: str, n_fits: int = 0, gap: float | None = None) -> None:
     """Tell the callback how far the work is, and raise `Cancelled` if it says to stop."""
     if callback is not None and callback(Progress(n_fits, stage, gap)):
-        raise Cancelled(f"The callback cancelled the work at this stage: {stage}.")
+        raise Cancelled(f"The callback cancelled the work after {n_fits} fits ({stage}).")
 
 
 def prefixed(callback: Callback, prefix: str) -> Callback:

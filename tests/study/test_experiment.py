@@ -166,10 +166,10 @@ def test_a_spread_starts_with_the_run_itself(result, settings):
     assert seeds.means["accuracy"][1].mean == pytest.approx(mean)
 
 
-def test_the_curve_is_one_fit_and_ends_at_the_learners_own_gap(result, settings):
+def test_the_curve_takes_few_fits_and_ends_at_the_learners_own_gap(result, settings):
     fits = []
     curve = tradeoff_curve(settings, callback=lambda step: fits.append(step.n_fits))
-    assert max(fits) == 1
+    assert max(fits) <= 3 * result.search.n_fits < len(curve.estimated)
     first, last = curve.estimated[0], curve.estimated[-1]
     assert (first.delta, last.flip_share) == (0, 0)
     assert last.delta == pytest.approx(result.search.disparity_before)

@@ -6,6 +6,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from fairrr_plugins.study import check, describe, run, split, tradeoff_curve
+from fairrr_plugins.study.counts import UNKNOWN
 
 GATE = {"sensitive": "race", "selected": "approve", "min_ratio": 0.8, "audit": False}
 OUTCOME = {"label": "repaid", "favorable": "yes"}
@@ -89,7 +90,7 @@ def test_a_run_decides_its_share_of_the_rows_with_no_outcome(loans):
     frame["outcome"] = frame["outcome"].mask(hidden)
     result = run(frame, **LOANS, delta=0.03, audit=False)
     rows = result.sample
-    assert (~rows.known).sum() == round(0.2 * hidden.sum())
+    assert (rows.held_out.labels == UNKNOWN).sum() == round(0.2 * hidden.sum())
     rates = pd.Series(result.model.predict(rows.X_test)).groupby(rows.groups_test.to_numpy()).mean()
     assert result.after.disparity.value == pytest.approx(np.ptp(rates))
     assert result.verdict.status == "misses"

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -104,7 +102,7 @@ def test_a_nearly_constant_decision_never_just_holds(rate):
 
 def test_a_group_with_no_rate_is_named():
     counts = selecting(0.4, 0.4, 0.1)
-    counts = replace(counts, cells=counts.cells * [[[1], [1]], [[1], [1]], [[1], [0]]])
+    counts = Counts.of(counts.cells * [[[1], [1]], [[1], [1]], [[1], [0]]], counts.names)
     verdict = verdict_on(counts, delta=0.05, metric="equal_opportunity")
     assert (verdict.status, verdict.tone) == ("holds", "caution")
     assert "no rate for 'c'" in verdict.text

@@ -172,7 +172,7 @@ def test_a_model_that_raises_is_a_message_and_exit_2(fairrr, folder, line):
 
 
 def test_the_text_leads_with_the_verdict_and_each_next_step_is_a_command_that_runs(fairrr):
-    line = f"run {COLUMNS} --delta 0.2 --no-audit"
+    line = f"run {COLUMNS} --delta 0.15 --test-size 0.5 --no-audit"
     record, lines = json.loads(fairrr(f"{line} --json").out), fairrr(line).out.splitlines()
     verdict = record["verdict"]
     assert lines[:4] == [record["question"], "", verdict["headline"], verdict["change"]]

@@ -46,18 +46,17 @@ def find_causes(
     """Name the few columns that do most to give the group away, without another fit.
 
     A cause has, alone or by its importance among `proxies`, a third of the auditors' lead over
-    chance, and more than their noise.
+    chance, and more than their noise. Those that do so alone come first, so that ranking the
+    proxies only ever adds to the list.
     """
     best, titles = findings.best, map(str, examples.features.frame.columns)
     if best.high >= 0.5:
         return ()
-    if proxies:
-        leads = [(proxy.column, max(proxy.importance, 0.5 - proxy.ber_alone)) for proxy in proxies]
-    else:
-        alone = zip(titles, _bers_alone(panel, examples, findings), strict=True)
-        leads = sorted(((title, 0.5 - ber) for title, ber in alone), key=lambda lead: -lead[1])
+    alone = zip(titles, _bers_alone(panel, examples, findings), strict=True)
+    leads = sorted(((title, 0.5 - ber) for title, ber in alone), key=lambda lead: -lead[1])
+    leads += [(proxy.column, proxy.importance) for proxy in proxies]
     least = max((0.5 - best.ber) / 3, best.high - best.ber)
-    return tuple(title for title, lead in leads if lead >= least)[:MOST_CAUSES]
+    return tuple(dict.fromkeys(title for title, lead in leads if lead >= least))[:MOST_CAUSES]
 
 
 def _pair(examples: Examples, findings: Findings) -> tuple[int, int]:

@@ -53,7 +53,10 @@ def check(
     require: Require = None,
     no_audit: NoAudit = False,
 ) -> None:
-    """Show the same evidence for decisions or scores that you already have."""
+    """Show the same evidence for decisions or scores that you already have.
+
+    With neither --delta nor --min-ratio there is no target, and so no verdict.
+    """
     from fairrr_plugins.study.exports import check_exports
 
     aimless = settings.delta is None and settings.min_ratio is None

@@ -66,6 +66,12 @@ def points(figure: Figure | float | None, intervals: bool = True) -> str:
     return _written(figure, intervals, 100, 1, " points")
 
 
+def round_points(gap: float) -> str:
+    """Write a gap that someone chose, with no more digits than it has."""
+    size = f"{100 * gap:g}"
+    return f"{size} point{'s' * (size != '1')}"
+
+
 def decimal(figure: Figure | float | None, intervals: bool = True) -> str:
     """Write a ratio or a score, with its interval if it has one.
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fairrr_plugins.data.names import counted, listed
 from fairrr_plugins.options import STRATEGIES, StudyOptions
 from fairrr_plugins.report.blocks import Answer
-from fairrr_plugins.report.formats import FIGURES, Figure, decimal, percent, points
+from fairrr_plugins.report.formats import FIGURES, Figure, decimal, percent, points, round_points
 
 if TYPE_CHECKING:
     from fairrr_plugins.audit import AuditChange
@@ -50,12 +50,8 @@ def target(settings: StudyOptions) -> str:
         return f"{metric}, ratio ≥ {settings.min_ratio:g}"
     if settings.t is not None:
         return f"{metric}, no target (flips set by the paper's t = {settings.t:g})"
-    return f"{metric}, gap ≤ {_allowed(settings)} (δ = {settings.target_delta:g})"
-
-
-def _allowed(settings: StudyOptions) -> str:
-    size = f"{100 * (settings.target_delta or 0):g}"
-    return f"{size} point{'s' * (size != '1')}"
+    delta = settings.target_delta or 0
+    return f"{metric}, gap ≤ {round_points(delta)} (δ = {delta:g})"
 
 
 def question(result: Result | Check) -> str:
@@ -88,8 +84,8 @@ def _bound(result: Result | Check) -> str:
     if not settings.target_delta:
         return f"no lower than {other}" if named else "equal to every other's"
     if named:
-        return f"no more than {_allowed(settings)} below {other}"
-    return f"within {_allowed(settings)} of every other's"
+        return f"no more than {round_points(settings.target_delta or 0)} below {other}"
+    return f"within {round_points(settings.target_delta or 0)} of every other's"
 
 
 def answer(result: Result | Check) -> Answer:
@@ -128,7 +124,12 @@ def flips_line(result: Result) -> str:
     cells = sorted((cell for cell in result.flips if cell.flipped), key=lambda cell: -cell.actual)
     if not cells:
         return result.unchanged or "No label changed: the rows are weighted instead."
-    parts = [f"{percent(cell.actual)} of {cell.label!r} in {cell.group}" for cell in cells[:3]]
+    several = len(result.after.attributes) > 1
+    parts = [
+        f"{percent(cell.actual)} of {cell.label!r} in {cell.group}"
+        + f" ({cell.attribute})" * several
+        for cell in cells[:3]
+    ]
     more = f", and {len(cells) - 3} more" * (len(cells) > 3)
     return f"{counted(result.flip_count, 'label')} changed: {', '.join(parts)}{more}."
 

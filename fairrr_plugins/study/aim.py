@@ -11,17 +11,22 @@ from fairrr_plugins.study.settings import Settings
 
 @dataclass(frozen=True)
 class Aim:
-    """`name` is the figure's in `Figures`, and `limit` is None if there is no target."""
+    """`name` is the figure's in `Figures`, and `limit` is None if there is no target.
+
+    With `own_volume`, the share selected is the user's choice and no product of the tuning.
+    """
 
     metric: str
     name: str
     limit: float | None
+    own_volume: bool
 
     @classmethod
     def of(cls, settings: Settings, *, tuned: bool = True) -> "Aim":
         """With no target set, a run aims at a gap of 0, and a check at nothing."""
         delta = settings.target_delta if tuned else settings.delta
-        return cls(settings.metric, settings.bounded, settings.min_ratio or delta)
+        own_volume = not tuned or settings.selection_rate is not None
+        return cls(settings.metric, settings.bounded, settings.min_ratio or delta, own_volume)
 
     @property
     def by_ratio(self) -> bool:

@@ -9,22 +9,21 @@ import pandas as pd
 
 from fairrr_plugins.audit import Audit, AuditChange, audit_change, audit_predictability
 from fairrr_plugins.core.notices import Callback, announce
-from fairrr_plugins.report.views import Presented
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.caveats import privacy_notes
 from fairrr_plugins.study.measures import Source
 from fairrr_plugins.study.models import make_learner
-from fairrr_plugins.study.results import Check, Result
+from fairrr_plugins.study.results import Check, Evidence, Result
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.watch import collected_warnings, learner_errors
 
-Evidence = TypeVar("Evidence", Result, Check)
+Audited = TypeVar("Audited", Result, Check)
 
 
 @dataclass(frozen=True, repr=False)
-class TableAudit(Presented):
+class TableAudit(Evidence):
     """The audit of a whole table, with no model fitted for it."""
 
     kind: ClassVar[Literal["table_audit"]] = "table_audit"
@@ -55,12 +54,12 @@ def audit(
 
 
 def add_audit(
-    result: Evidence,
+    result: Audited,
     *,
     proxies: bool = False,
     cache: Cache | None = None,
     callback: Callback = None,
-) -> Evidence:
+) -> Audited:
     """Return `result` with the audit of its rows and decisions, or a note on why it has none."""
     try:
         if isinstance(result, Result):
@@ -122,7 +121,7 @@ def _most_predictable(rows: Rows, at: np.ndarray, **options: Any) -> tuple[str, 
 
 
 def _subject(rows: Rows, at: np.ndarray, attribute: str) -> dict[str, Any]:
-    X = rows.X.drop(columns=list(rows.dataset.group_columns), errors="ignore")
+    X = rows.dataset.X.drop(columns=list(rows.dataset.group_columns), errors="ignore")
     if X.columns.empty:
         raise ValueError("The table has no other column from which to predict the group.")
     return {

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
+from fairrr_plugins.core.arrays import Mask
 from fairrr_plugins.core.certificate import Certificate
 from fairrr_plugins.data.names import counted, listed
 from fairrr_plugins.options import SECRET_VARIABLE, spell
@@ -20,6 +21,8 @@ from fairrr_plugins.study.settings import Settings
 NEAR_CONSTANT = 0.02
 #: A few test rows may match a training row by chance, or as returning customers.
 SEEN = 0.05
+#: Decisions keep to a volume if they are off by no more than this beyond sampling noise.
+VOLUME_MARGIN = 0.01
 SHORT_SECRET = 16
 
 
@@ -34,21 +37,24 @@ def those(rows: Measured) -> str:
 
 def of_decisions(counts: Counts, settings: Settings, aim: Aim, rows: Measured) -> Iterator[str]:
     """Yield what the gap and the ratio of some decisions do not show."""
-    if nearly_constant(counts, settings.metric):
+    if nearly_constant(counts, aim):
         rates = counts.rates(settings.metric)
         among = "" if rates.mass.sum() == counts.total() else " that have an outcome"
         yield Objection(
             f"{percent(rates.overall)} of {those(rows)}{among} get the favourable decision. "
             "That is close to a constant decision, which meets any gap."
         )
-    for unpooled in counts.unpooled:
-        yield from _hidden(counts, unpooled, settings, aim)
+    for unpooled, hidden, text in regrouped(counts, settings):
+        yield _worst_hidden(counts, unpooled, hidden, text, settings, aim)
     if aim.limit is not None:
         yield from _above_reference(counts, aim)
-    lacking = np.flatnonzero((counts.rates(settings.metric).sizes == 0).any(axis=0))
-    if len(lacking):
-        names = listed([counts.names[group] for group in lacking])
-        yield f"There is no rate for {names} on {those(rows)}, so the verdict does not cover them."
+    if (lacking := (counts.rates(settings.metric).sizes == 0).any(axis=0)).any():
+        names = listed(np.array(counts.names)[lacking].tolist())
+        # A group that is there, with none of its rows in the metric, may have been shut out.
+        kind = Objection if counts.by_group()[lacking].any() else str
+        yield kind(
+            f"There is no rate for {names} on {those(rows)}, so the verdict does not cover them."
+        )
     yield from _ungrouped(counts, rows)
     unknown = counts.total(~LABELLED)
     if unknown and settings.metric != PARITY:
@@ -58,23 +64,46 @@ def of_decisions(counts: Counts, settings: Settings, aim: Aim, rows: Measured) -
         )
 
 
-def nearly_constant(counts: Counts, metric: str) -> bool:
-    """Whether almost everyone that the metric measures gets one decision."""
-    rates = counts.rates(metric)
+def nearly_constant(counts: Counts, aim: Aim) -> bool:
+    """Whether the decisions are so nearly constant that meeting the target shows nothing."""
+    rates = counts.rates(aim.metric)
     if not rates.mass.any():
         return False
+    if aim.by_ratio and 0 < rates.overall < 0.5:  # Selecting few does not ease a ratio.
+        return not aim.own_volume and rates.nearly_constant
     return min(rates.overall, 1 - rates.overall) < NEAR_CONSTANT or rates.nearly_constant
 
 
-def _hidden(counts: Counts, unpooled: Counts, settings: Settings, aim: Aim) -> Iterator[str]:
-    """Name the groups that were pooled or left out, and the one that fares worst."""
+def regrouped(counts: Counts, settings: Settings) -> Iterator[tuple[Counts, Mask, str]]:
+    """Yield each attribute as it was, its groups that were pooled or left out, and a sentence."""
+    for unpooled in counts.unpooled:
+        names = np.array(unpooled.names)
+        shown = np.array(counts.names)[counts.comparisons.attributes == _place(counts, unpooled)]
+        if (hidden := ~np.isin(names, shown) & (unpooled.by_group() > 0)).any():
+            fate = "pooled or left out" if settings.choice.only else "pooled"
+            fate = fate if _pools(counts, unpooled) else "left out"
+            text = f"{listed(names[hidden].tolist())} {'were' if hidden.sum() > 1 else 'was'}"
+            yield unpooled, hidden, f"{text} {fate}, so the figures do not cover each group."
+
+
+def _place(counts: Counts, unpooled: Counts) -> int:
+    return counts.attributes.index(unpooled.attributes[0]) if counts.comparisons.separate else 0
+
+
+def _pools(counts: Counts, unpooled: Counts) -> bool:
+    shown = np.array(counts.names)[counts.comparisons.attributes == _place(counts, unpooled)]
+    return not np.isin(shown, unpooled.names).all()
+
+
+def _worst_hidden(
+    counts: Counts, unpooled: Counts, hidden: Mask, text: str, settings: Settings, aim: Aim
+) -> str:
+    """`text`, and how the worst of the `hidden` groups fares."""
     comparisons, names = counts.comparisons, np.array(unpooled.names)
-    place = counts.attributes.index(unpooled.attributes[0]) if comparisons.separate else 0
-    shown = np.array(counts.names)[comparisons.attributes == place]
-    hidden = ~np.isin(names, shown) & (unpooled.by_group() > 0)
-    if not hidden.any():
-        return
-    rates, reference = unpooled.rates(settings.metric), comparisons.references[place]
+    rates, reference = (
+        unpooled.rates(settings.metric),
+        comparisons.references[_place(counts, unpooled)],
+    )
     high, low = unpooled.comparisons.pairs
     wanted = (hidden[high] | hidden[low]) & (rates.sizes[:, high] * rates.sizes[:, low] > 0)
     if reference is not None and counts.names[reference] in names:
@@ -82,13 +111,8 @@ def _hidden(counts: Counts, unpooled: Counts, settings: Settings, aim: Aim) -> I
     elif settings.choice.privileged is not None:
         wanted &= hidden[high] != hidden[low]
     misses = np.where(wanted, aim.target.excess(rates) / aim.target.errors(rates), -np.inf).max(0)
-    pooled = bool(np.isin(shown, names, invert=True).any())
-    fate = ("pooled or left out" if settings.choice.only else "pooled") if pooled else "left out"
-    text = f"{listed(names[hidden].tolist())} {'were' if hidden.sum() > 1 else 'was'} {fate}"
-    text += ", so the verdict does not cover each group."
     if not wanted.any():
-        yield text
-        return
+        return text
     upper, lower = int(high[misses.argmax()]), int(low[misses.argmax()])
     gap, ratio = against(rates, upper, lower)
     missed = aim.limit is not None and bool(misses.max() > 1e-9)
@@ -98,7 +122,7 @@ def _hidden(counts: Counts, unpooled: Counts, settings: Settings, aim: Aim) -> I
     )
     # Leaving groups out is a choice of whom to measure; a pool claims to stand for its groups.
     beyond_noise = misses.max() > -ndtri((1 - CONFIDENCE) / wanted.sum())
-    yield Objection(text) if missed and beyond_noise and pooled else text
+    return Objection(text) if missed and beyond_noise and _pools(counts, unpooled) else text
 
 
 def _above_reference(counts: Counts, aim: Aim) -> Iterator[str]:
@@ -119,7 +143,8 @@ def _above_reference(counts: Counts, aim: Aim) -> Iterator[str]:
 def _ungrouped(counts: Counts, rows: Measured) -> Iterator[str]:
     loose = sum(counts.ungrouped)
     if not counts.comparisons.separate:
-        if loose:
+        # The groups that were left out have a sentence of their own.
+        if loose and all(any(each.ungrouped) for each in counts.unpooled):
             yield (
                 f"The verdict leaves out {counted(loose, 'row')} in no measured group, of "
                 f"{loose + counts.total():,}; {percent(counts.ungrouped[1] / loose)} are selected."
@@ -129,7 +154,7 @@ def _ungrouped(counts: Counts, rows: Measured) -> Iterator[str]:
     missing = 1 - known / (counts.total() + loose)
     pairs = zip(counts.attributes, missing, strict=True)
     if parts := [f"{percent(part)} for {name!r}" for name, part in pairs if part > 0]:
-        yield f"Some of {those(rows)} are in no measured group: {', '.join(parts)}."
+        yield f"Some {rows.removeprefix('all ')} are in no measured group: {', '.join(parts)}."
 
 
 def of_run(rows: Rows, certificate: Certificate | None) -> Iterator[str]:
@@ -143,11 +168,33 @@ def of_run(rows: Rows, certificate: Certificate | None) -> Iterator[str]:
             f"The rates include {counted(unknown, 'row')} with no outcome, but the tuning"
             f"{' and the certificate' * bool(certificate)} saw only rows that have one."
         )
-    if rows.later is not None and (seen := rows.seen_in_training()) > SEEN:
-        yield (
-            f"{percent(seen)} of the test rows repeat a row or a person of the training table, "
-            "so the figures may not hold for new people."
+    yield from repeated(rows)
+
+
+def repeated(rows: Rows) -> Iterator[str]:
+    """Yield a caveat if measured rows were trained on. If most were, they show nothing."""
+    if (seen := rows.seen_in_training()) > SEEN:
+        remedy = f" Remove the copies, or say whose each row is with {spell('person')}."
+        yield (Objection if seen > 0.5 else str)(
+            f"{percent(seen)} of {those(rows.measured_on)} repeat a row or a person of the "
+            f"training table, so the figures may not hold for new people."
+            + remedy
+            * (rows.later is None)
         )
+
+
+def off_volume(miss: float, size: int) -> Iterator[str]:
+    """Yield a caveat if `size` decisions `miss` the selection rate that was asked for."""
+    if abs(miss) > VOLUME_MARGIN + 1 / np.sqrt(size):
+        side = "above" if miss > 0 else "below"
+        yield f"Its selection rate is {points(abs(miss))} {side} the one asked for."
+
+
+def missing_alone(figures: Figures, aim: Aim) -> Iterator[str]:
+    """Name the groups that miss by their own interval, where the joint one is wider."""
+    own = ((group.name, group.ratio if aim.by_ratio else group.gap) for group in figures.groups)
+    if names := [name for name, figure in own if figure and aim.misses(figure)[0] > 0]:
+        yield f"By each group's own interval, the miss is beyond noise for {listed(names)}."
 
 
 def assumptions(counts: Counts, settings: Settings, rows: Measured, tuned: bool) -> Iterator[str]:
@@ -158,22 +205,22 @@ def assumptions(counts: Counts, settings: Settings, rows: Measured, tuned: bool)
         yield "Each attribute is judged on its own, so a combination of them may fare worse."
     if any(reference is not None for reference in comparisons.references):
         yield "It bounds how far a group falls below the reference, not how far it rises above."
-    yield "Later people resemble the measured rows, and the table records their groups truly."
+    yield "It assumes that later people resemble these rows, whose groups are recorded truly."
     if settings.metric != PARITY:
-        yield "The recorded outcomes are true. This metric cannot see a bias in them."
+        yield "It assumes that the recorded outcomes are true: it cannot see a bias in them."
     if settings.person:
-        yield "Different people are independent of each other."
+        yield "It assumes that different people are independent of each other."
     else:
-        yield "Each row is another person. If people repeat, the intervals are too narrow."
+        yield "It assumes that each row is another person; if not, the intervals are too narrow."
     if not tuned:
         return
     yield "It holds for this fitted model and cut-off. Another learner or a refit may differ."
     if settings.objects.fit_params:
-        yield "No rows in the fit parameters, such as an eval_set, are among the measured rows."
+        yield "It assumes that no row in the fit parameters, such as an eval_set, is measured."
     if rows == "all rows":
         yield "The measured rows include those that the model was tuned on."
     else:
-        yield "Neither the settings nor the seed were picked by trying them on these same rows."
+        yield "It assumes that the settings and the seed were not picked by trials on these rows."
 
 
 def no_better(figures: Figures, constant: Figures) -> Iterator[str]:

@@ -1,31 +1,37 @@
 """The evidence for decisions or scores that the user already has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairrr_plugins.core.arrays import share
 from fairrr_plugins.core.notices import Callback, announce
-from fairrr_plugins.data.names import counted, find_column, listed
+from fairrr_plugins.data.names import counted, find_column, listed, unused_name
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import map_values, value_counts, value_key
+from fairrr_plugins.estimator.columns import as_column
+from fairrr_plugins.estimator.fitting import learner_name
 from fairrr_plugins.options import spell
 from fairrr_plugins.study import caveats
+from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.counts import PARITY
-from fairrr_plugins.study.figures import label_gap, measure_constant
+from fairrr_plugins.study.counts import PARITY, Counts
+from fairrr_plugins.study.figures import label_gap, measure_constant, measure_counts
+from fairrr_plugins.study.given import as_given
 from fairrr_plugins.study.measures import Figures
 from fairrr_plugins.study.results import Check
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.sample import load_sample
 from fairrr_plugins.study.settings import Settings
 from fairrr_plugins.study.tables import load_table
-from fairrr_plugins.study.verdict import judge
+from fairrr_plugins.study.verdict import judge, status_of
+from fairrr_plugins.study.watch import learner_errors
 
-_FOR_RUNS = ("test", "time")
+_FOR_RUNS = ("model", "fit_params", "strategy", "search", "cv", "t", "selection_rate", "confidence")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +46,7 @@ class _Reading:
 
 def check(
     settings: Any,
-    prediction: str,
+    prediction: Any = None,
     *,
     selected: Any = (),
     threshold: float | None = None,
@@ -58,8 +64,9 @@ def check(
     settings : Settings, str, path or DataFrame
         As in `run`. There is a verdict only if `delta` or `min_ratio` is set. Demographic parity
         needs no label, and a row with no outcome still counts in the selection rates.
-    prediction : str
-        The column. It holds the label's own values, other words, or scores.
+    prediction : str, array-like or fitted classifier
+        The column. It holds the label's own values, other words, or scores. With a frame it may
+        be the values themselves, or a model that was fitted on some of the frame's columns.
     selected : value or sequence of values, optional
         The values that are a favourable decision, when they are not the label's.
     threshold : float, optional
@@ -78,12 +85,18 @@ def check(
     >>> check("german", "duration", threshold=24, lower_is_favorable=True, audit=False).prediction
     'duration, favourable below 24'
     """
+    if prediction is None and hasattr(changes.get("model"), "predict"):
+        prediction = changes.pop("model")
     settings, cache = Settings.of(settings, **changes), cache or Cache()
-    if unused := [name for name in _FOR_RUNS if getattr(settings, name)]:
+    # Settings that were made for a run may be checked too, unless they measure other rows.
+    unused = [name for name in ("test", "time") if getattr(settings, name)]
+    if unused := unused or [name for name in _FOR_RUNS if changes.get(name) is not None]:
         raise ValueError(
             f"A check fits nothing and measures every row: leave out {spell(unused[0])}."
         )
     announce(callback, "reading the table")
+    if not isinstance(prediction, str | int):
+        settings, prediction = _as_column(prediction, settings, cache)
     table = load_table(settings, cache)
     column = find_column(prediction, table.frame.columns, spell("prediction"))
     rows, notes = _decided(load_sample(settings, cache, column), column, settings.metric)
@@ -97,6 +110,7 @@ def check(
     counts = rows.held_out.count(reading.decisions)
     figures = rows.measure(reading.decisions, reading.scores, reading.probabilities)
     constant, backwards = measure_constant(counts, settings.metric), _backwards(figures, reading)
+    doubts = (*backwards, *_undecided(rows, counts, figures, settings))
     result = Check(
         settings=settings,
         source=rows.source(learner=False),
@@ -107,17 +121,58 @@ def check(
             *([("threshold", repr(threshold))] if threshold is not None else []),
             *([("lower_is_favorable", None)] if lower_is_favorable else []),
         ),
-        verdict=judge(counts, figures, settings, "all rows", doubts=backwards),
+        verdict=judge(counts, figures, settings, "all rows", doubts=doubts),
         figures=figures,
         constant=constant,
         label_gap=label_gap(counts),
         audit=None,
         notes=(*rows.notes, *notes, *caveats.privacy_notes(settings)),
-        warnings=(*backwards, *caveats.no_better(figures, constant), *caveats.tiny_groups(figures)),
+        warnings=(
+            *map(str, backwards),
+            *caveats.no_better(figures, constant),
+            *caveats.tiny_groups(figures),
+        ),
         decisions=reading.decisions.tobytes(),
         sample=rows,
     )
     return add_audit(result, proxies=proxies, cache=cache, callback=callback) if audit else result
+
+
+def _as_column(prediction: Any, settings: Settings, cache: Cache) -> tuple[Settings, str]:
+    """The settings for the user's frame with one more column, which holds the predictions."""
+    if prediction is None or settings.objects.data is None:
+        raise ValueError("prediction must name a column. Only a frame takes values or a model.")
+    frame = as_given(load_table(settings, cache))
+    if hasattr(prediction, "predict"):
+        names = list(getattr(prediction, "feature_names_in_", ()))
+        if not names or not set(names) <= set(frame):
+            raise ValueError(
+                "The model must have been fitted on named columns that the frame has. "
+                "Otherwise pass its decisions."
+            )
+        with learner_errors(learner_name(prediction)):
+            prediction = prediction.predict(frame[names])
+    name = unused_name("prediction", set(frame))
+    values = as_column(prediction, "prediction", len(frame)).array
+    return Settings.of(settings, data=frame.assign(**{name: values})), name
+
+
+def _undecided(rows: Rows, counts: Counts, figures: Figures, settings: Settings) -> Iterator[str]:
+    """Rows with no decision may be people who were turned away before one was recorded."""
+    absent = rows.truth.by_group() - counts.by_group()
+    if not absent.any():
+        return
+    decisions, aim = np.zeros(len(rows.X), dtype=bool), Aim.of(settings, tuned=False)
+    decisions[rows.test] = counts.decisions
+    whole = rows.truth.count(decisions)
+    measured = measure_counts(whole, settings.metric)
+    status = status_of(whole, measured, aim)
+    worst = int(share(absent, whole.by_group()).argmax())
+    yield (str if status in ("holds", status_of(counts, figures, aim)) else caveats.Objection)(
+        f"The figures leave out the rows with no decision, most of all for {whole.title(worst)}: "
+        f"{absent[worst]:,} of {whole.by_group()[worst]:,}. If they were not selected, the "
+        f"{aim.word} is {aim.written(aim.figure(measured))}."
+    )
 
 
 def _decided(rows: Rows, column: str, metric: str) -> tuple[Rows, list[str]]:
@@ -133,7 +188,7 @@ def _decided(rows: Rows, column: str, metric: str) -> tuple[Rows, list[str]]:
             f"Column {column!r} is empty in {counted(needed.sum(), 'row')}, first in data row "
             f"{needed.idxmax() + 1}. Fill them in or remove those rows."
         )
-    note = f"Left out {counted(empty.sum(), 'row')} with neither a decision nor an outcome."
+    note = f"Of the rows with no label, {empty.sum():,} have no decision, and count in no figure."
     return replace(rows, decided=~empty.to_numpy()), [note] * bool(empty.any())
 
 
@@ -207,4 +262,5 @@ def _backwards(figures: Figures, reading: _Reading) -> list[str]:
     if skill is None or skill.high >= 0.5:
         return []
     remedy = spell("selected" if reading.scores is None else "lower_is_favorable")
-    return [f"These decisions do worse than chance. If they are read backwards, see {remedy}."]
+    text = f"These decisions do worse than chance. If they are read backwards, see {remedy}."
+    return [caveats.Objection(text)]

@@ -16,9 +16,10 @@ from fairrr_plugins.data.prepare.dataset import Dataset, prepare_test
 from fairrr_plugins.data.source import open_source
 from fairrr_plugins.methods.registry import DEFAULT_METHODS, METHODS, Method, resolve_methods
 from fairrr_plugins.options import spell
-from fairrr_plugins.report.formats import Stat, points
+from fairrr_plugins.report.formats import Stat
+from fairrr_plugins.study import caveats
+from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.cache import Cache
-from fairrr_plugins.study.caveats import privacy_notes
 from fairrr_plugins.study.comparison_results import Comparison, Row
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.figures import measure_constant
@@ -32,8 +33,6 @@ from fairrr_plugins.study.trainers import TRAINERS, Task, takes_tolerance
 from fairrr_plugins.study.watch import collected_warnings
 
 _FIGURES = ("accuracy", "balanced_accuracy", "disparity", "ratio", "auc", "selection_rate")
-# A method keeps to the volume if it is off by no more than this beyond sampling noise.
-_VOLUME_MARGIN = 0.01
 
 
 def compare(
@@ -104,7 +103,7 @@ def compare(
         groups=first.truth.names[: (first.truth.comparisons.attributes == 0).sum()],
         rows=found,
         constant_accuracy=float(np.mean([each.value for each in constants if each])),
-        notes=(*first.notes, *privacy_notes(settings), *_notes(settings, first, seeds)),
+        notes=(*first.notes, *caveats.privacy_notes(settings), *_notes(settings, first, seeds)),
         warnings=(*_overlap(first, second), *_merged(runs)),
         recommended=recommended,
         recommendation=recommendation,
@@ -121,6 +120,7 @@ class _Run:
     volume_misses: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    objections: list[str] = field(default_factory=list)
     volume: float | None = None
     failure: str = ""
 
@@ -145,8 +145,12 @@ class _Run:
         self.counts.append(rows.held_out.count(decisions))
         self.volume = float(decisions.mean())
         self.volume_misses.append(0.0 if volume is None else self.volume - volume)
+        aim = Aim.of(task.settings)
+        found = [*caveats.of_decisions(self.counts[-1], task.settings, aim, rows.measured_on)]
+        found += caveats.repeated(rows)
         # Later splits would repeat them with other figures.
-        self.warnings = self.warnings or list(raised)
+        self.objections = self.objections or [c for c in found if isinstance(c, caveats.Objection)]
+        self.warnings = self.warnings or [*raised, *(c for c in found if c not in self.objections)]
 
     def row(self, settings: Settings, rows: Rows) -> Row:
         method = self.method
@@ -164,15 +168,19 @@ class _Run:
         sees_group = any(name in rows.X for name in rows.dataset.group_columns)
         comparisons = self.counts[0].comparisons
         cells = comparisons.pool(np.sum([each.cells for each in self.counts], axis=0))
+        status = standing(self.figures, self.counts, settings)
+        if self.objections and status in ("holds", "within noise"):
+            status = "no pass"
+        objections = self.objections * (status == "no pass")
         return Row(
             method.name,
             method.title,
             **stats,
             seconds=Stat.of(self.seconds[1:] or self.seconds),  # The first one pays for imports.
-            note=" ".join((*breaches, *_caveats(method, settings, rows))),
+            note=" ".join((*objections, *breaches, *_caveats(method, settings, rows))),
             counts=tuple(cells[comparisons.attributes == 0].astype(int).ravel().tolist()),
             unfavorable_among_selected=Stat.of(bad),
-            status=standing(self.figures, self.counts, settings),
+            status=status,
             needs_group=method.needs_group or sees_group,
             honours=not breaches,
             changes=(("strategy", method.strategy),) if method.strategy else (),
@@ -182,10 +190,7 @@ class _Run:
         """Yield how its decisions are not at the user's cut-off or volume."""
         if self.method.name == "threshold_optimizer" and settings.threshold is not None:
             yield f"It sets its own cut-offs, and does not use {spell('threshold')}."
-        miss = float(np.mean(self.volume_misses))
-        if abs(miss) > _VOLUME_MARGIN + 1 / np.sqrt(size):
-            side = "above" if miss > 0 else "below"
-            yield f"Its selection rate is {points(abs(miss))} {side} the one asked for."
+        yield from caveats.off_volume(float(np.mean(self.volume_misses)), size)
 
 
 def _run_split(
@@ -212,7 +217,7 @@ def _overlap(rows: Rows, extra: Dataset | None) -> Iterator[str]:
     """Warn when the second table is largely the one that the measured rows come from."""
     if extra is None:
         return
-    measured = rows.X if rows.later is None else rows.X_test
+    measured = rows.parts[rows.later is not None].X
     own, other = (pd.util.hash_pandas_object(X, index=False) for X in (measured, extra.X))
     # Where most rows have no twin in their own table, an independent one seldom has them either.
     single = own[~own.duplicated(keep=False)]

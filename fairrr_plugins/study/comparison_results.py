@@ -11,11 +11,11 @@ from sklearn.metrics import accuracy_score
 from fairrr_plugins.report.blocks import Grid
 from fairrr_plugins.report.formats import Stat
 from fairrr_plugins.report.grids import comparison_grid
-from fairrr_plugins.report.views import Presented
 from fairrr_plugins.study.measures import Source, Status
+from fairrr_plugins.study.results import Evidence
 from fairrr_plugins.study.settings import Settings
 
-Standing = Status | Literal["nearly constant"]
+Standing = Status | Literal["nearly constant", "no pass"]
 
 _STATS = (
     *("accuracy", "balanced_accuracy", "disparity", "ratio", "seconds"),
@@ -43,7 +43,8 @@ class Row:
     unfavorable_among_selected : Stat or None
         The share of unfavourable labels among the rows that it selects.
     status : str or None
-        Where its mean lies against the target: as a verdict's status, or "nearly constant".
+        Where its mean lies against the target: as a verdict's status, "nearly constant", or
+        "no pass" for another of a verdict's objections, which `note` gives.
     needs_group : bool
         Whether it, or the learner, needs a row's group to decide that row.
     honours : bool
@@ -77,7 +78,7 @@ class Row:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Presented):
+class Comparison(Evidence):
     """Several methods with one learner, on the same splits.
 
     Attributes

@@ -10,6 +10,7 @@ from fairrr_plugins.core.notices import Callback, announce, prefixed
 from fairrr_plugins.data.names import counted
 from fairrr_plugins.estimator.curve import Point, estimate_curve
 from fairrr_plugins.study.cache import Cache
+from fairrr_plugins.study.caveats import regrouped
 from fairrr_plugins.study.experiment import run
 from fairrr_plugins.study.mitigation import make_mitigator
 from fairrr_plugins.study.results import Curve, Result
@@ -97,7 +98,7 @@ def _estimate(
         own = points[-1]  # At δ = 1 nothing is changed, so its gap is the learner's own.
         points = [p for p in points if p.delta < own.disparity]
         points.append(replace(own, delta=own.disparity))
-    warnings: list[str] = list(raised)
+    warnings: list[str] = [*raised, *(text for *_, text in regrouped(sample.truth, settings))]
     if (unlabelled := sample.dataset.unlabelled) is not None:
         rows = counted(len(unlabelled.rows), "row")
         warnings.append(f"The estimates leave out {rows} with no outcome; measured points do not.")

@@ -1,6 +1,6 @@
 """The same learner with and without FairRR, measured on held-out rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -9,9 +9,11 @@ import pandas as pd
 
 from fairrr_plugins.core.certificate import Certificate
 from fairrr_plugins.core.notices import Callback, NearConstantWarning, announce, prefixed
+from fairrr_plugins.data.names import listed
 from fairrr_plugins.estimator.fitting import fit_learner
 from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study import caveats
+from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import Counts
@@ -87,7 +89,7 @@ def run(
             lambda: _baseline(rows, settings),
         )
         announce(callback, "tuning")
-        model = fit_mitigator(rows, rows.train, settings, callback)
+        model = fit_mitigator(rows, rows.train, settings, prefixed(callback, "tuning"))
         announce(callback, "measuring", model.n_fits_)
         with learner_errors(settings.model):
             outcome = rows.decide(model.estimator_, settings.threshold)
@@ -134,10 +136,15 @@ def conclude(
     constant = measure_constant(counts, settings.metric)
     if not any(getattr(each, "kind", None) is NearConstantWarning for each in warnings):
         warnings = (*warnings, *caveats.no_better(after, constant))
-    elif not caveats.nearly_constant(counts, settings.metric):
+    elif not caveats.nearly_constant(counts, Aim.of(settings)):
         doubts = ("It is hardly better than a constant decision, which meets any gap.", *doubts)
     if not search.converged:
         doubts = ("The search did not reach the target.", *doubts)
+    if (asked := settings.selection_rate) is not None:
+        everyone = counts.with_ungrouped.sum(axis=(0, 1))
+        shift = after.selection_rate.value - before.selection_rate.value
+        miss = shift if isinstance(asked, str) else everyone[1] / everyone.sum() - asked
+        doubts = (*doubts, *caveats.off_volume(miss, everyone.sum()))
     lowered = caveats.levelling_down(before, after) if settings.selection_rate is None else ()
     result = Result(
         settings=settings,
@@ -207,7 +214,7 @@ def _result(
         search=search_of(model),
         measured_on=rows.measured_on,
         notes=(*rows.notes, *_volume_note(settings, before)),
-        warnings=warnings,
+        warnings=(*warnings, *_prepared(rows)),
         doubts=caveats.of_run(rows, certificate),
         certificate=certificate,
         source=rows.source(learner=model.estimator),
@@ -225,6 +232,14 @@ def _result(
         sample=rows,
         model=model,
     )
+
+
+def _prepared(rows: Rows) -> Iterator[str]:
+    if names := rows.prepared_columns:
+        yield (
+            f"The model was trained on {listed(names)} as the study prepared them, which is not "
+            "as your frame has them. To get these figures, decide `result.prepare(batch)`."
+        )
 
 
 def _volume_note(settings: Settings, before: Figures) -> list[str]:

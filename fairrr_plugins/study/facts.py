@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairrr_plugins.study.cache import Cache
+from fairrr_plugins.study.caveats import regrouped
 from fairrr_plugins.study.counts import LABELLED, UNKNOWN, Counts
 from fairrr_plugins.study.figures import against, measure_counts
 from fairrr_plugins.study.measures import GroupRate
@@ -71,7 +72,7 @@ def facts_of(rows: Rows, settings: Settings) -> Facts:
         groups=groups,
         disparity=figures.disparity,
         ratio=figures.ratio,
-        notes=rows.dataset.notes,
+        notes=(*rows.dataset.notes, *(text for *_, text in regrouped(rows.truth, settings))),
         suspects=rows.dataset.suspects,
     )
 

@@ -130,8 +130,9 @@ class Verdict:
     caveats : tuple of str
         What the status would hide if it stood alone.
     objections : tuple of str
-        The caveats that make `meets` false: a nearly constant decision, and a pooled group that
-        misses the target by more than noise.
+        The caveats that make `meets` false: a nearly constant decision, a group that has rows
+        but no rate, a pooled group that misses by more than noise, rows with no decision that
+        would change the status, decisions worse than chance, and measured rows mostly trained on.
     assumes : tuple of str
         What the verdict takes for granted, because the rows cannot show it.
     """

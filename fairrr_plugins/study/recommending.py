@@ -6,6 +6,7 @@ from statistics import fmean
 
 from fairrr_plugins.report.formats import percent
 from fairrr_plugins.study.aim import Aim
+from fairrr_plugins.study.caveats import nearly_constant
 from fairrr_plugins.study.comparison_results import Row, Standing
 from fairrr_plugins.study.counts import Counts
 from fairrr_plugins.study.measures import Figures
@@ -21,7 +22,7 @@ def standing(figures: Sequence[Figures], counts: Sequence[Counts], settings: Set
     aim = Aim.of(settings)
     if aim.limit is None:
         return "no target"
-    if any(each.rates().nearly_constant for each in counts):
+    if any(nearly_constant(each, aim) for each in counts):
         return "nearly constant"
     found = list(filter(None, map(aim.figure, figures)))
     if len(found) < len(figures):
@@ -85,7 +86,11 @@ def _cost(best: Row, plain: Row, settings: Settings) -> str:
     stats = (r.accuracy if by_accuracy else r.unfavorable_among_selected for r in (best, plain))
     own, before = (percent(stat.mean if stat else None) for stat in stats)
     figure = f"an accuracy of {own}" if by_accuracy else f"{own} of the selected unfavourable"
-    return f"{figure} against {before} unmitigated"
+    if by_accuracy:
+        return f"{figure} against {before} unmitigated"
+    # Selecting fewer lowers that share by itself.
+    own, plain_rate = (percent(r.selection_rate.mean) for r in (best, plain) if r.selection_rate)
+    return f"{figure} at a selection rate of {own}, against {before} at {plain_rate} unmitigated"
 
 
 def _none_to_take(rows: Sequence[Row], limit: str, settings: Settings) -> str:
@@ -94,6 +99,8 @@ def _none_to_take(rows: Sequence[Row], limit: str, settings: Settings) -> str:
     if not useful:
         return f"No method meets the target with useful decisions{limit}."
     closest = min(useful, key=lambda row: aim.miss(aim.figure(row).mean))
+    if closest.status == "no pass":
+        return f"No method is shown to meet the target{limit}. {closest.title}: {closest.note}"
     doubt = "is shown to meet the target on so few rows"
     return (
         f"No method {doubt if closest.status == 'too few rows' else 'meets the target'}{limit}; "

@@ -231,6 +231,25 @@ class Result(Judged):
 
         return write_text(self.settings, path, python(self, toolkit))
 
+    def prepare(self, batch: Any) -> pd.DataFrame:
+        """Return the features of new rows as `model` was trained on them, for it to decide.
+
+        For a learner given by name, the study reads dates, merges spellings, and adds a column
+        for a crossed or cut group. `batch` is a frame or a file, and needs no label.
+
+        Examples
+        --------
+        >>> from fairrr_plugins.data.synthetic import generate
+        >>> from fairrr_plugins.study import run
+        >>> result = run("synthetic", delta=0.05, audit=False)
+        >>> result.model.predict(result.prepare(generate(5))).shape
+        (5,)
+        """
+        from fairrr_plugins.study.tables import load_table
+
+        X = self.rows.prepare(load_table(self.settings.of(self.settings, data=batch)))
+        return X.set_axis(batch.index if hasattr(batch, "iloc") else range(len(X)))
+
     def flipped_rows(self, limit: int | None = None) -> pd.DataFrame:
         """Return the flipped rows: number (from 1), group, old and new label, then the features."""
         return self.rows.describe_flips(self.flipped[:limit])

@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -12,16 +12,19 @@ import numpy as np
 import pandas as pd
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
-from fairrr_plugins.data.prepare.dataset import Dataset
+from fairrr_plugins.data.names import counted
+from fairrr_plugins.data.prepare.dataset import Dataset, prepare_test
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.estimator.fit_params import take_params
 from fairrr_plugins.estimator.fitting import decide, final_step, learner_name
 from fairrr_plugins.study import splitting
 from fairrr_plugins.study.counts import PARITY, UNKNOWN, Counts
 from fairrr_plugins.study.figures import measure
+from fairrr_plugins.study.given import own_features, recoded
 from fairrr_plugins.study.measures import Figures, Measured, Source
 
 _PACKAGES = ("fairrr-plugins", "scikit-learn", "fairlearn", "aif360", "numpy", "pandas")
+_FEWEST_AMOUNTS = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +64,7 @@ class Rows:
     classes: tuple[Any, Any]
     fit_params: Mapping[str, Any]
     later: Table | None
+    own: pd.DataFrame | None  # for the user's own estimator, the features of all parts as given
     metric: str = PARITY
     decided: Mask | None = None  # in a check, the rows that have a decision
 
@@ -77,7 +81,7 @@ class Rows:
 
     @property
     def X(self) -> pd.DataFrame:
-        return self.dataset.X
+        return self.dataset.X if self.own is None else self.own.iloc[: len(self.dataset.X)]
 
     @property
     def y(self) -> pd.Series:
@@ -108,7 +112,7 @@ class Rows:
 
     @property
     def X_test(self) -> pd.DataFrame:
-        return self._measured([part.X for part in self.parts])
+        return self._measured([part.X for part in self.parts] if self.own is None else [self.own])
 
     @property
     def groups_test(self) -> Any:
@@ -145,12 +149,37 @@ class Rows:
         people = self.truth.people
         if people is not None:
             return float(np.isin(people[self.test], people[self.train]).mean())
-        trained, measured = (
-            pd.util.hash_pandas_object(X, index=False)
-            for X in (self.X.iloc[self.train], self.X_test)
-        )
-        # Where features take few values, training rows match each other just as often.
-        return float(measured.isin(trained).mean() - trained.duplicated(keep=False).mean())
+        measured = self._measured([part.X for part in self.parts])
+        hashed = partial(pd.util.hash_pandas_object, index=False)
+        trained = hashed(self.dataset.X.iloc[self.train])
+        seen = float(hashed(measured).isin(trained).mean())
+        if self.later is not None:
+            # Where features take few values, training rows match each other just as often.
+            return seen - float(trained.duplicated(keep=False).mean())
+        # Within one table, only an amount that seldom repeats tells a copy from a chance match.
+        values = measured.select_dtypes("number").nunique() if seen else pd.Series()
+        if values.empty or 2 * values.max() < max(hashed(measured).nunique(), _FEWEST_AMOUNTS):
+            return 0.0
+        finest = values.idxmax()
+        shuffled = measured[finest].sample(frac=1, random_state=0).array
+        return seen - float(hashed(measured.assign(**{finest: shuffled})).isin(trained).mean())
+
+    @cached_property
+    def prepared_columns(self) -> list[str]:
+        """The features that the learner does not get as the user's frame has them."""
+        as_they_are = self.own is not None or self.table.format != "frame"
+        return [] if as_they_are else recoded(self.table, self.dataset)
+
+    def prepare(self, batch: Table) -> pd.DataFrame:
+        """The features of a later table, as the learner gets them."""
+        coding, frame = self.dataset.coding, batch.frame
+        # A batch that is still to be decided has no label, nor always a group that is no feature.
+        hidden = {name: np.nan for name in coding.sensitive if name not in (*self.X, *frame)}
+        frame = frame.assign(**hidden, **{coding.label: coding.favorable[0]})
+        later = prepare_test(replace(batch, frame=frame), self.dataset, new_groups=True)
+        if self.own is None:
+            return later.X
+        return own_features([(self.table, self.dataset), (batch, later)]).iloc[len(self.X) :]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -211,10 +240,13 @@ class Rows:
         """What any figure from these rows holds for. With `learner` False, none is spoken of."""
         dataset, coding, fitted = self.dataset, self.dataset.coding, learner is not False
         description = dataset.description
+        if not fitted or self.own is not None:
+            sight = f" The learner sees {counted(self.X.shape[1], 'column')}, unchanged."
+            description = description.partition(" The learner sees")[0] + sight * fitted
         return Source(
             name=dataset.name,
             sha256=None if self.truth.noise else dataset.sha256,
-            description=description if fitted else description.partition(" The learner sees")[0],
+            description=description,
             rows=len(self.X),
             features=tuple((self.X if fitted else self._own_columns).columns),
             versions=versions(learner),

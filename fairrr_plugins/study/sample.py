@@ -20,6 +20,7 @@ from fairrr_plugins.estimator.privacy import noise_rate, noisy_labels
 from fairrr_plugins.options import Choice, spell
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import UNKNOWN, Counts
+from fairrr_plugins.study.given import own_features
 from fairrr_plugins.study.measures import Measured
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.settings import Settings
@@ -100,7 +101,6 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
         keys = dataset.rows[given.notna()] if keys is None else keys
         noisy = _noisy(given, keys, settings, secret)
         dataset = _with_noise(table, dataset, noisy, settings, whole)
-    dataset = _with_categories(dataset, settings)
     source, measured = (
         (table, dataset) if later is None else (later, _test(later, dataset, settings, secret))
     )
@@ -124,6 +124,7 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
         classes=(0, 1) if whole else _classes(table, dataset, settings),
         fit_params=settings.objects.fit_params,
         later=later,
+        own=None if whole or settings.objects.model is None else own_features(parts),
     )
 
 
@@ -168,24 +169,7 @@ def _test(later: Table, dataset: Dataset, settings: Settings, secret: str | None
             )
         keys = row_keys(later, measured, settings.key)
         measured = replace(measured, y=_noisy(measured.y, keys, settings, secret))
-    return _with_categories(measured, settings)
-
-
-def _with_categories(dataset: Dataset, settings: Settings) -> Dataset:
-    """The user's own estimator gets a frame's categories as categories, as it would from them."""
-    frame, X = settings.objects.data, dataset.X
-    if settings.objects.model is None or not isinstance(frame, pd.DataFrame):
-        return dataset
-    kinds = {
-        name: kind
-        for name, kind in frame.dtypes.items()
-        if isinstance(kind, pd.CategoricalDtype) and name in X and X[name].dtype != "category"
-    }
-    for name, kind in kinds.items():
-        others = X[name][~X[name].isin(kind.categories)].dropna().unique()
-        kinds[name] = pd.CategoricalDtype([*kind.categories, *others], kind.ordered)
-    rest = dataset.unlabelled and _with_categories(dataset.unlabelled, settings)
-    return replace(dataset, X=X.astype(kinds), unlabelled=rest)
+    return measured
 
 
 def _classes(table: Table, dataset: Dataset, settings: Settings) -> tuple[Any, Any]:
@@ -254,7 +238,7 @@ def _refuse_missing_groups(dataset: Dataset) -> None:
         raise ValueError(
             f"The group is missing in {missing.sum():,} of {len(missing):,} rows, first in data "
             f"row {dataset.rows[missing][0] + 1} of {dataset.name}. Set "
-            f"{spell('missing_group', 'ignore')} to train on them without flipping or measuring "
+            f"{spell('missing_group', 'ignore')} to keep them without measuring or changing "
             f"them, or {spell('missing_group', 'group')} to make them a group of their own."
         )
 

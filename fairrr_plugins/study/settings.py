@@ -5,14 +5,28 @@ from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from typing import Any
 
+from fairrr_plugins.data.names import suggestion
 from fairrr_plugins.options import (
     OPTIONS,
+    EstimatorOptions,
     OptionError,
     StudyOptions,
     check_values,
     parse,
     refuse_clashes,
 )
+
+# What the classes, or a learner's fit, call these options.
+_OWN_NAMES = {
+    "estimator": "model",
+    "constraints": "metric",
+    "random_state": "seed",
+    "sensitive_features": "sensitive",
+    "prot_attr": "sensitive",
+    "pos_label": "favorable",
+    "eval_set": "fit_params",
+    "sample_weight": "fit_params",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +99,7 @@ missing_group, label_epsilon, reference, combine
         check_values({**vars(self.choice), **vars(self)})
         # As text, like every value that names a group, and in a form that can be hashed.
         if isinstance(self.reference, Mapping | tuple):
-            pairs = dict(self.reference).items()
+            pairs = _reference_pairs(self.reference, self.choice.sensitive)
             object.__setattr__(self, "reference", tuple((str(k), str(v)) for k, v in pairs))
         elif self.reference is not None:
             object.__setattr__(self, "reference", str(self.reference))
@@ -128,8 +142,24 @@ missing_group, label_epsilon, reference, combine
             {name: _as_held(name, changes.pop(name)) for name in vars(part) if name in changes}
             for part in (base.read, base.choice)
         )
-        base = replace(base, **changes)
-        return replace(base, read=replace(base.read, **read), choice=replace(base.choice, **choice))
+        for name in changes.keys() - vars(base).keys():
+            instead = (
+                f" Use {_OWN_NAMES[name]}." if name in _OWN_NAMES else suggestion(name, OPTIONS)
+            )
+            raise TypeError(f"A study has no option {name!r}.{instead}")
+        for name, part in (("read", read), ("choice", choice)):
+            changes[name] = replace(changes.get(name, getattr(base, name)), **part)
+        return replace(base, **changes)
+
+
+def _reference_pairs(reference: Any, columns: Sequence[str]) -> Iterable[tuple[Any, Any]]:
+    """A mapping's items, or a value for each group column, as the classes take a crossed group."""
+    if isinstance(reference, Mapping) or all(isinstance(each, tuple) for each in reference):
+        return dict(reference).items()
+    if len(reference) != len(columns):
+        text = f"reference must have one value for each column of sensitive; got {reference!r}."
+        raise OptionError(text, ("reference",))
+    return zip(columns, reference, strict=True)
 
 
 def _with_objects(objects: Objects, changes: dict[str, Any]) -> dict[str, Any]:
@@ -148,6 +178,8 @@ def _with_objects(objects: Objects, changes: dict[str, Any]) -> dict[str, Any]:
 
 def _object_name(name: str, value: Any) -> str:
     kind = type(value)
+    if name == "model" and isinstance(value, EstimatorOptions):
+        raise OptionError("model must be the plain learner: a study adds FairRR itself.", (name,))
     if name == "model" and hasattr(value, "fit") and not isinstance(value, type):
         return f"{kind.__module__}:{kind.__name__}"
     if name != "model" and hasattr(kind, "columns") and hasattr(kind, "dtypes"):
@@ -162,8 +194,12 @@ def _as_held(name: str, value: Any) -> Any:
     """A column or reading option as its field holds it: values as text, several in a tuple."""
     if name == "cuts":
         pairs = value.items() if isinstance(value, Mapping) else value
-        return tuple((column, float(cut)) for column, cut in pairs)
+        return tuple((column, float(cut)) for column, cuts in pairs for cut in _several(cuts))
     if OPTIONS[name].rule.gather:
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        return tuple(map(str, value if several else [] if value is None else [value]))
+        return tuple(map(str, _several(value)))
     return str(value) if name in ("label", "privileged") and value is not None else value
+
+
+def _several(value: Any) -> Iterable[Any]:
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return value if several else [] if value is None else [value]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from fairrr_plugins.data.names import counted, listed
 from fairrr_plugins.options import STRATEGIES, OptionError
-from fairrr_plugins.report.formats import percent, points
+from fairrr_plugins.report.formats import percent, points, round_points
 from fairrr_plugins.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -117,16 +117,17 @@ def _regroup(result: Facts | Check, measured: float) -> Iterator[Step]:
     small, kept, mergeable = [], [], False
     for attribute in attributes:
         own = sorted((g for g in groups if g.attribute == attribute), key=lambda g: -g.rows)
-        few = [group.name for group in own[2:] if group.rows < enough]
+        few = [group.name for group in own[2:] if group.rows < enough <= own[0].rows]
         prefix = f"{attribute}=" * (len(attributes) > 1)
         kept += [prefix + group.name for group in own if few and group.name not in few]
         small += few
-        mergeable |= len(few) > 1 and own[0].rows >= enough
+        mergeable |= len(few) > 1
     if not small:
         return
     reason = f"Under {enough:,} rows are too few for a firm rate: {listed(small, 5)}."
     if mergeable and choice.merge_below is None:
         yield _step("merge", "Merge the small groups", reason, merge_below=enough)
+    reason += " The verdict would then say nothing of them, however they fare."
     yield _step("only", "Leave out the small groups", reason, only=tuple(kept), merge_below=None)
 
 
@@ -139,6 +140,9 @@ def _drop(facts: Facts) -> Iterator[Step]:
         if suspect.kind == "leak":
             reason = "It gives the outcome away, so it may not be known when deciding."
             yield _dropping("drop_leak", suspect.column, reason, facts.settings)
+        elif suspect.kind == "identifier":
+            reason = "It looks like an ID, from which a learner can only memorise rows."
+            yield _dropping("drop_id", suspect.column, reason, facts.settings)
 
 
 def _drop_proxy(result: Result) -> Iterator[Step]:
@@ -179,5 +183,5 @@ def _aim_lower(result: Result) -> Iterator[Step]:
         yield _step("aim_lower", f"Aim at a ratio of {aim:g}", reason.format(ratio), min_ratio=aim)
     elif delta and figure.high > delta and (aim := delta + figure.value - figure.high) >= 0:
         aim = math.floor(200 * aim) / 200
-        title = f"Aim at a gap of {100 * aim:g} points"
+        title = f"Aim at a gap of {round_points(aim)}"
         yield _step("aim_lower", title, reason.format(points(delta)), delta=aim)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fairrr_plugins.core.certificate import Certificate
-from fairrr_plugins.report.formats import UNDEFINED, Figure, decimal, percent
+from fairrr_plugins.report.formats import UNDEFINED, Figure, decimal, percent, round_points
 from fairrr_plugins.study import caveats
 from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.counts import Counts
@@ -24,6 +24,8 @@ _HEADLINES: dict[Status, tuple[str, Tone]] = {
     "no target": ("No target set", "neutral"),
 }
 _WITH_CAVEAT = {"holds": "Met, with a caveat", "within noise": "Within noise, with a caveat"}
+_UNSURE = ("within noise", "too few rows")
+_OBJECTED = "No pass, despite the figure"
 
 
 def judge(
@@ -38,15 +40,17 @@ def judge(
     """The verdict on some decisions. A run gives `before`, and `doubts` about its own fit."""
     tuned = before is not None
     aim = Aim.of(settings, tuned=tuned)
-    figure, status = aim.figure(figures), _status(counts, figures, aim)
+    figure, status = aim.figure(figures), status_of(counts, figures, aim)
     found = [*caveats.of_decisions(counts, settings, aim, rows), *doubts]
     if status == "holds" and figure.high - figure.low > WIDE and aim.misses(figure)[1] > 0:
         found.append("So few rows leave much doubt.")
+    found += caveats.missing_alone(figures, aim) if status in _UNSURE else ()
+    objections = tuple(str(each) for each in found if isinstance(each, caveats.Objection))
     certainty = _certainty(status, figures, aim, caveats.those(rows), tuned)
     certainty += " The bound is certified." * bool(certificate and certificate.certified)
     headline, tone = _HEADLINES[status]
     if found and status in _WITH_CAVEAT:
-        headline, tone = _WITH_CAVEAT[status], "caution"
+        headline, tone = _OBJECTED if objections else _WITH_CAVEAT[status], "caution"
     elif status == "within noise" and not tuned:
         headline, tone = "Missed, within noise", "caution"
     change = "" if before is None else _change(before, figures, aim)
@@ -58,12 +62,13 @@ def judge(
         change=change,
         certainty=certainty,
         caveats=tuple(map(str, found)),
-        objections=tuple(str(each) for each in found if isinstance(each, caveats.Objection)),
+        objections=objections,
         assumes=tuple(caveats.assumptions(counts, settings, rows, tuned)),
     )
 
 
-def _status(counts: Counts, figures: Figures, aim: Aim) -> Status:
+def status_of(counts: Counts, figures: Figures, aim: Aim) -> Status:
+    """Where some decisions stand against the target."""
     if aim.limit is None:
         return "no target"
     if (figure := aim.figure(figures)) is None:
@@ -84,20 +89,19 @@ def _certainty(status: Status, figures: Figures, aim: Aim, rows: str, tuned: boo
     found = f"On {rows} the {_subject(figures, aim)} is {_against(figure, aim.by_ratio, limit)}"
     if limit is None:
         return f"{found}. No target was set."
-    asked = f"the target of {limit:g}" if aim.by_ratio else f"the target of {100 * limit:g} points"
+    asked = f"the target of {f'{limit:g}' if aim.by_ratio else round_points(limit)}"
     if status == "holds" and aim.misses(figure)[1] <= 0:
         return f"{found}, so {asked} holds, for the whole interval."
     if status == "holds":
         return f"{found}, so {asked} holds. Other rows may miss it."
+    side = "under" if aim.by_ratio else "over"
     rest = f" Without the small groups it is {_against(large, aim.by_ratio)}." if large else ""
     if status == "within noise":
         expected = " That is expected, since tuning aims at the target itself." * tuned
-        side = "under" if aim.by_ratio else "over"
         return f"{found}: {side} {asked}, but within sampling noise of it.{expected}{rest}"
-    why = "The miss is larger than sampling noise."
     if status == "too few rows":
-        why = "There are too few rows to say by how much."
-    return f"{found}, so {asked} does not hold. {why}{rest}"
+        return f"{found}: {side} {asked}, but on too few rows to be sure.{rest}"
+    return f"{found}, so {asked} does not hold. The miss is larger than sampling noise.{rest}"
 
 
 def _subject(figures: Figures, aim: Aim) -> str:

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fairrr_plugins import Design, FairRR
-from fairrr_plugins.core.notices import Cancelled, FairRRWarning
+from fairrr_plugins.core.notices import Cancelled, FairRRWarning, WeightedRatesWarning
 from fairrr_plugins.dask import apply_design, fit_design
 from fairrr_plugins.dask.cells import Columns
 from fairrr_plugins.dask.fitting import tune
@@ -102,6 +102,16 @@ def test_a_small_group_is_oversampled_and_weighted_back():
     assert (tuned.X.group == 0).sum() > 400
     mass = tuned.tuner._tuned_[2].mass
     assert mass / mass.sum() == pytest.approx(tuned.design.cell_shares)
+
+
+def test_the_samples_own_weights_raise_no_warning_that_a_fit_in_memory_would_not(recwarn):
+    rows = generate(20_000).assign(id=range(20_000))
+    rare = rows[(rows.label == 0) | (rows.id % 100 == 0)]
+    fit(rare, sample_rows=1_000)
+    assert not [each for each in recwarn if each.category is WeightedRatesWarning]
+    # That warning is about a user's weights, which this path refuses rather than ignores.
+    with pytest.raises(TypeError, match="no option 'sample_weight'"):
+        fit(rare, sample_weight=np.ones(len(rare)))
 
 
 def test_a_sample_that_is_too_small_is_said_to_be():

@@ -156,15 +156,16 @@ def test_private_output_depends_on_the_noisy_labels_alone(
     fairrr, rows, write, snapshot, tmp_path, monkeypatch
 ):
     noisy = noisy_labels(rows.label, 1.0, "a", key=rows.id)
-    found = []
+    found, files = [], ("--save-design", "d.json", "--report", "report.html")
     for secret, labels in (("a", rows.label), ("b", noisy_labels(noisy, 1.0, "b", key=rows.id))):
         home = tmp_path / secret
         write(rows.assign(label=labels.mask(rows.index < 9, labels + " ")), home / "in")
         monkeypatch.chdir(home)
         monkeypatch.setenv("FAIRRR_PRIVACY_KEY", secret)
         options = "--label-epsilon", "1", "--sample-rows", "3000", "--mark", "--json"
-        done = fairrr("run", "in", *RUN, *options, "--out", "out", "--save-design", "d.json")
-        found.append((done.json, snapshot(home / "out"), json.loads((home / "d.json").read_text())))
+        done = fairrr("run", "in", *RUN, *options, "--out", "out", *files)
+        written = [(home / name).read_text() for name in files[1::2]]
+        found.append((done.json, snapshot(home / "out"), written))
     assert found[0] == found[1]
     written = pd.read_parquet(tmp_path / "a" / "out")
     assert written.fairrr_flipped.tolist() == (written.label != noisy).tolist()

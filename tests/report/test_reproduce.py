@@ -20,6 +20,7 @@ PRIVATE = {"label_epsilon": 2.0, "privacy_random_state": SECRET}
 SIX = "it's $HOME"
 QUICK = {
     "plain": {},
+    "a volume": {"selection_rate": 0.3},
     "private, equal opportunity, six groups": {
         **PRIVATE,
         "metric": "equal_opportunity",

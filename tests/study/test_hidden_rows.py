@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
 
-from fairrr_plugins.study import check, describe, run, split, tradeoff_curve
+from fairrr_plugins.study import check, compare, describe, run, split, tradeoff_curve
 from fairrr_plugins.study.counts import UNKNOWN
 
 GATE = {"sensitive": "race", "selected": "approve", "min_ratio": 0.8, "audit": False}
@@ -132,3 +133,71 @@ def test_long_keys_stay_apart_beside_an_empty_one(tmp_path, loans):
     frame.to_parquet(tmp_path / "loans.parquet")
     for data in (frame, tmp_path / "loans.csv", tmp_path / "loans.parquet"):
         assert list(map(int, split(data, **LOANS, key="id").keys)) == frame["id"].dropna().tolist()
+
+
+def test_a_comparison_does_not_pass_a_pool_that_hides_a_miss():
+    rng = np.random.default_rng(0)
+    race = rng.choice(["white", "black", "asian"], 3000)
+    skill = rng.normal((race == "asian") * 1.2 - (race == "black") * 1.2)
+    frame = pd.DataFrame({"race": race, "skill": skill, "hired": skill + rng.normal(size=3000) > 0})
+    options = {"label": "hired", "favorable": True, "sensitive": "race", "privileged": "white"}
+    options["min_ratio"] = 0.8
+    comparison = compare(frame, "none", seeds=2, **options)
+    [row] = comparison.rows
+    assert row.ratio.mean > 0.8
+    assert (row.status, row.meets, comparison.recommended) == ("no pass", False, None)
+    assert "'black' against 'white'" in comparison.recommendation
+    said = describe(frame, **options).notes, tradeoff_curve(frame, **options).warnings
+    assert all("'asian' and 'black' were pooled" in " ".join(each) for each in said)
+
+
+@pytest.mark.parametrize(("blank", "passes"), [(4, True), (400, False)])
+def test_rows_with_no_decision_cannot_hide_a_miss(blank, passes):
+    screened = pd.DataFrame({"race": ["black"] * blank})
+    frame = pd.concat([approving(white=0.7, black=0.7), screened], ignore_index=True)
+    verdict = check(frame, "decision", **GATE, **OUTCOME).verdict
+    assert verdict.meets("within-noise") == passes and verdict.tone == "caution"
+    assert f"the ratio is {400 / (400 + blank):.3f}" in verdict.text
+
+
+def test_a_group_that_is_all_declined_passes_no_gate_on_error_rates():
+    frame = approving(white=0.7, asian=0.7, black=0.0)
+    frame["repaid"] = frame["repaid"].where(frame["race"] != "black")
+    verdict = check(frame, "decision", metric="equal_opportunity", **GATE, **OUTCOME).verdict
+    assert verdict.status == "holds" and not verdict.meets("within-noise")
+    assert verdict.headline.startswith("No pass")
+
+
+def test_decisions_that_are_read_backwards_pass_no_gate():
+    frame = approving(white=0.75, black=0.75)
+    frame["repaid"] = np.where(frame["decision"] == "approve", "no", "yes")
+    verdict = check(frame, "decision", **GATE, **OUTCOME).verdict
+    assert verdict.status == "holds" and not verdict.meets("within-noise")
+
+
+@pytest.mark.parametrize(("rate", "passes"), [(0.015, True), (0.99, False)])
+@pytest.mark.parametrize("label", [OUTCOME, {}], ids=["label", "no label"])
+def test_selecting_few_does_not_ease_a_ratio_and_so_may_pass(rate, passes, label):
+    verdict = check(approving(white=rate, black=rate), "decision", **GATE, **label).verdict
+    assert verdict.meets("holds") == passes
+
+
+def test_a_group_that_misses_by_its_own_interval_is_named():
+    frame = approving(white=0.6, black=0.41, **{f"fair {n}": 0.6 for n in range(20)})
+    verdict = check(frame, "decision", **GATE, reference="white").verdict
+    assert verdict.status != "misses" and "beyond noise for 'black'" in verdict.text
+
+
+def test_held_out_copies_of_training_rows_are_no_evidence(loans):
+    options = {**LOANS, "model": RandomForestClassifier(5), "delta": 0.9, "audit": False}
+    copied = pd.concat([loans(300).drop(columns="it's $HOME")] * 5)
+    options["drop"] = ["id", "<script>", "=1+1"]
+    copied["debt"] = copied["=1+1"].fillna(0)
+    verdict = run(copied, **options).verdict
+    assert verdict.status == "holds" and not verdict.meets("holds") and "person" in verdict.text
+
+
+@pytest.mark.parametrize("digits", [0, 2])
+def test_rows_that_match_by_chance_are_no_copies(loans, digits):
+    frame = loans(3000)[["id", "a[/b]", "<script>", "outcome"]].round(digits)
+    assert split(frame, **LOANS).seen_in_training() < 0.05

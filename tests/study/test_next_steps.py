@@ -60,6 +60,16 @@ def test_small_groups_can_be_merged_or_left_out(kind, groups):
         assert len(describe(step_of(result, kind).apply(result.settings)).groups) == groups
 
 
+def test_no_group_is_to_be_left_out_where_all_are_small():
+    frame = hiring(a=(68, 0.6), b=(27, 0.4), c=(23, 0.2))
+    assert not check(frame, "hired", **COLUMNS, audit=False).next_steps
+
+
+def test_an_id_can_be_dropped():
+    facts = describe(hiring(a=(300, 0.6), b=(300, 0.3)).assign(id=range(600)), **COLUMNS)
+    assert step_of(facts, "drop_id").apply(facts.settings).choice.drop == ("id",)
+
+
 def test_a_leak_can_be_dropped():
     frame = hiring(a=(300, 0.6), b=(300, 0.3))
     facts = describe(frame.assign(badge=frame["hired"] * 7), **COLUMNS)

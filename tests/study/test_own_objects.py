@@ -6,9 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
-from fairrr_plugins.study import check, run, split, tradeoff_curve
+from fairrr_plugins.fairlearn import FairRRClassifier
+from fairrr_plugins.study import Settings, check, run, split, tradeoff_curve
 
 FEATURES = ["income", "debt", "savings"]
 COLUMNS = {"label": "defaulted", "favorable": 0, "sensitive": "race", "drop": ["race", "month"]}
@@ -100,6 +104,8 @@ def test_the_users_estimator_gets_the_tables_own_labels_and_its_rows_weights():
 
 def test_the_users_estimator_gets_categories_as_categories():
     frame = mortgages(300).assign(branch=pd.Categorical(["b", "a", "c"] * 100, ["c", "b", "a"]))
+    polars = pytest.importorskip("polars").from_pandas(frame)
+    assert split(polars, **COLUMNS, model=LogisticRegression()).X["branch"].dtype == "category"
     rows = split(frame, **COLUMNS, model=LogisticRegression(), test=frame.iloc[::3])
     assert rows.X["branch"].dtype == rows.X_test["branch"].dtype == frame["branch"].dtype
 
@@ -162,3 +168,70 @@ def test_a_result_pickles_with_its_model_and_shows_itself(result):
     assert again == result and again.next_steps == result.next_steps
     assert (again.model.predict(again.sample.X) == result.model.predict(result.sample.X)).all()
     assert len(repr(result)) < 400 and len(result.to_frame()) == 4
+
+
+def untidy(rows, seed):
+    """Two spellings of a group, dates as text, and a group that is to be cut."""
+    frame = mortgages(rows, seed)
+    shouted = frame["race"].mask(frame.index % 3 == 0, frame["race"].str.upper())
+    return frame.assign(race=shouted, month=frame["month"].astype(str))
+
+
+@pytest.mark.parametrize("own", [True, False], ids=["own estimator", "named learner"])
+def test_the_shipped_model_makes_the_measured_decisions(own):
+    past, later = untidy(1200, 0), untidy(500, 1).set_axis(range(500, 0, -1))
+    text = (OneHotEncoder(), ["race", "month"])
+    encoder = make_column_transformer(text, remainder="passthrough")
+    model = make_pipeline(encoder, LogisticRegression()) if own else "logistic"
+    groups = {"sensitive": ["race", "debt"], "cuts": {"debt": 0}, "drop": []}
+    result = study(past, test=later, model=model, **groups)
+    measured, batch = np.frombuffer(result.decisions[1], bool), later.drop(columns="defaulted")
+    features = result.prepare(batch)
+    assert features.index.equals(batch.index) and tuple(features) == result.source.features
+    assert ((result.model.to_sklearn().predict(features) == int(not own)) == measured).all()
+    warned = [text for text in result.warnings if "result.prepare" in text]
+    if own:
+        pd.testing.assert_frame_equal(features, batch)
+    assert len(warned) == (not own) and all("'race', 'month' and 'group" in w for w in warned)
+
+
+def test_a_batch_needs_no_group_that_the_model_does_not_see():
+    result, batch = study(mortgages(600)), mortgages(20, 1)[FEATURES]
+    pd.testing.assert_frame_equal(result.prepare(batch), batch)
+    assert not any("result.prepare" in text for text in result.warnings)
+
+
+def test_numbers_reach_the_users_estimator_as_numbers():
+    frame = mortgages(300).drop(columns="month")
+    frame["race"] = frame["race"].factorize()[0]
+    rows = split(frame, **COLUMNS | {"drop": []}, model=LogisticRegression())
+    pd.testing.assert_frame_equal(rows.X, frame.drop(columns="defaulted"))
+
+
+def test_a_volume_that_is_not_kept_on_the_measured_rows_is_a_caveat():
+    later = mortgages(800, 1).assign(debt=lambda frame: frame["debt"] - 3)
+    result = study(mortgages(1500), test=later, selection_rate=0.5, delta=0.3)
+    assert "above the one asked for" in result.verdict.text and result.verdict.tone != "good"
+
+
+def test_a_check_takes_a_fitted_model_or_its_decisions():
+    frame, options = mortgages(400), {**COLUMNS, "audit": False}
+    model = LogisticRegression().fit(frame[FEATURES], frame["defaulted"])
+    decisions = model.predict(frame[FEATURES])
+    expected = check(frame.assign(decided=decisions), "decided", **options).figures
+    for given in ({"prediction": model}, {"model": model}, {"prediction": decisions}):
+        assert check(frame, **given, **options).figures == expected
+    for name, value in (("confidence", 0.9), ("selection_rate", 0.1), ("model", model)):
+        with pytest.raises(ValueError, match=f"leave out {name}"):
+            check(frame, decisions, **options, **{name: value})
+
+
+def test_the_classes_names_and_forms_are_taken_or_explained():
+    with pytest.raises(TypeError, match=r"'constraints'\. Use metric"):
+        Settings.of("adult", constraints="equalized_odds")
+    with pytest.raises(ValueError, match="plain learner"):
+        Settings.of("adult", model=FairRRClassifier())
+    crossed = {"sensitive": ["race", "age"], "cuts": {"age": [25, 60]}}
+    settings = Settings.of("adult", **crossed, reference=("White", ">60"))
+    assert settings.reference == (("race", "White"), ("age", ">60"))
+    assert settings.choice.cuts == (("age", 25.0), ("age", 60.0))

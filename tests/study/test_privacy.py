@@ -7,8 +7,9 @@ import pytest
 from scipy.special import expit
 
 from fairrr_plugins.estimator import privacy, problem
-from fairrr_plugins.study import Settings, run, split, tradeoff_curve
+from fairrr_plugins.study import Settings, check, compare, describe, run, split, tradeoff_curve
 from fairrr_plugins.study.applying import apply_saved
+from fairrr_plugins.study.auditing import audit
 from fairrr_plugins.study.caveats import privacy_notes
 from fairrr_plugins.study.exports import write_exports
 
@@ -101,3 +102,20 @@ def test_a_pickled_result_holds_neither_the_secret_nor_a_true_label(loans, setti
     assert pickle.loads(stored).verdict == result.verdict
     with pytest.raises(ValueError, match="pickled private run"):
         pickle.loads(stored).write_table(tmp_path / "fair.csv")
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        lambda settings: compare(settings, "none", seeds=1),
+        lambda settings: audit(settings, ["linear"], proxies=False),
+        lambda settings: check(settings, "a[/b]", threshold=0, audit=False),
+        lambda settings: tradeoff_curve(settings, deltas=[0.1]),
+        describe,
+    ],
+    ids=["compare", "audit", "check", "curve", "describe"],
+)
+def test_nor_does_a_pickle_of_any_other_result(loans, settings, study):
+    options = {"data": loans(300), "label_epsilon": 2.0, "privacy_random_state": SECRET}
+    stored = pickle.dumps(study(Settings.of(settings, **options)))
+    assert SECRET.encode() not in stored and b"k0-299" not in stored

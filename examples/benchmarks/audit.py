@@ -1,6 +1,6 @@
 """The audit against known answers, its cost, and what earth mover's repair hides from it.
 
-python examples/benchmarks/audit.py --data DIR
+python examples/benchmarks/audit.py --data DIR [--out FILE.csv]
 """
 
 import argparse
@@ -105,13 +105,17 @@ def repairs(X: pd.DataFrame, y: np.ndarray) -> Lines:
         tables[f"`EarthMoverRepair({level})`"] = repair.fit_transform(X)
     for title, table in tables.items():
         audit = audit_predictability(table, prot_attr="Sensitive", y=y)
-        yield title, *(f"{s.ber:.3f}" for s in (*audit.auditors, audit.label_from_features) if s)
+        assert audit.label_from_features
+        sex = ", ".join(f"{score.auditor} {score.ber:.3f}" for score in audit.auditors)
+        label = audit.label_from_features.ber
+        yield f"Repair of Adult: {title}", f"BER of sex: {sex}; of the label: {label:.3f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="folder of the public tables")
     parser.add_argument("--runs", type=int, default=200, help="audits of pure noise")
+    parser.add_argument("--out", type=Path, help="a CSV file for the results")
     arguments = parser.parse_args()
     rng = np.random.default_rng(0)
     paper, adult = protocol.load("adult", arguments.data), load_dataset("adult")
@@ -123,9 +127,10 @@ def main() -> None:
         *cost("the paper's Adult", paper.X, paper.y, "Sensitive"),
         *cost("the catalogue's Adult", adult.X, adult.y, list(adult.choice.sensitive)),
     ]
-    print(protocol.markdown(pd.DataFrame(checks, columns=["Case", "Result"])), end="\n\n")
-    columns = ["Repair", "Sex, linear", "Sex, boosted", "Label"]
-    print(protocol.markdown(pd.DataFrame(repairs(paper.X, paper.y), columns=columns)))
+    table = pd.DataFrame([*checks, *repairs(paper.X, paper.y)], columns=["Case", "Result"])
+    if arguments.out:
+        table.to_csv(arguments.out, index=False)
+    print(protocol.markdown(table))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The FairRR paper's Table 2: FairRR, TabFairGAN, fair sampling and FAWOS, beside its figures.
 
-    python examples/benchmarks/other_methods.py --data DIR --cache DIR
+    python examples/benchmarks/other_methods.py --data DIR --cache DIR [--out FILE.csv]
 
 TabFairGAN needs its extra and takes minutes a split, so `--gan-splits` counts its splits apart
 and `--cache` keeps its rows for later runs and for examples/paper_figures.py.
@@ -112,6 +112,7 @@ def main() -> None:
     parser = protocol.parser(__doc__, splits=20)
     parser.add_argument("--gan-splits", type=int, nargs=2, default=[2, 4], metavar=tuple(PAPER))
     parser.add_argument("--cache", type=Path, help="folder that keeps TabFairGAN's rows")
+    parser.add_argument("--out", type=Path, help="a CSV file for the results")
     arguments = parser.parse_args()
     skipped = {name for name, count in zip(PAPER, arguments.gan_splits, strict=True) if not count}
     rows = [
@@ -121,7 +122,10 @@ def main() -> None:
         if method != "TabFairGAN" or name not in skipped
     ]
     rows += [table_row(name, "FAWOS", arguments, rescaled=True) for name in PAPER]
-    print(protocol.markdown(pd.DataFrame(rows)))
+    table = pd.DataFrame(rows)
+    if arguments.out:
+        table.to_csv(arguments.out, index=False)
+    print(protocol.markdown(table))
 
 
 if __name__ == "__main__":

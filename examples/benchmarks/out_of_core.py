@@ -1,6 +1,6 @@
 """A folder several times larger than the cluster's memory: its gap, and three ratios.
 
-    python examples/benchmarks/out_of_core.py [--rows 50000000] [--scratch DIR]
+    python examples/benchmarks/out_of_core.py [--rows 50000000] [--scratch DIR] [--out FILE.csv]
 
 Two worker processes have 1 GB each. The default needs about 14 GB of disk, which it frees again.
 """
@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 import psutil
 from distributed import Client
+from protocol import markdown
 from sklearn.linear_model import LogisticRegression
 
 from fairrr_plugins.dask import apply_design, fit_design
@@ -30,6 +31,8 @@ from fairrr_plugins.dask.writing import apply_to_folder
 from fairrr_plugins.data.synthetic import FEATURES, LinearRule, generate
 from fairrr_plugins.options import Choice
 from fairrr_plugins.study import Settings
+
+Lines = Iterator[tuple[str, str, float]]
 
 DELTA = 0.02
 FILE_ROWS = 500_000
@@ -75,7 +78,7 @@ def measured(client: Client) -> Iterator[SimpleNamespace]:
     cost.wall, cost.cpu = time.perf_counter() - start[0], cpu() - start[1]
 
 
-def tune_and_relabel(client: Client, source: Path, out: Path, design: Path) -> SimpleNamespace:
+def tune_and_relabel(client: Client, source: Path, out: Path, design: Path) -> dict[str, float]:
     choice = Choice("label", ("1",), ("group",))
     settings = Settings(str(source), choice=choice, delta=DELTA, key="id")
     with measured(client) as cost:
@@ -84,13 +87,15 @@ def tune_and_relabel(client: Client, source: Path, out: Path, design: Path) -> S
         )
     before, after = result.before.disparity, result.after.disparity
     assert before and after
-    print(
-        f"{result.source.rows:>12,} rows: gap {before.value:.4f} → "
-        f"{after.value:.4f}, {result.flip_share:.1%} flipped, "
-        f"{cost.wall:.0f} s, {cost.cpu:.0f} CPU s, peak worker memory {cost.peak / 1e6:.0f} MB",
-        flush=True,
-    )
-    return cost
+    return {
+        "rows": result.source.rows,
+        "gap before": before.value,
+        "gap after": after.value,
+        "share flipped": result.flip_share,
+        "seconds": cost.wall,
+        "CPU seconds": cost.cpu,
+        "peak worker MB": cost.peak / 1e6,
+    }
 
 
 def retrained_gap(out: Path) -> float:
@@ -100,7 +105,7 @@ def retrained_gap(out: Path) -> float:
     return LinearRule.of(LogisticRegression().fit(rows[list(FEATURES)], rows.label)).gap()
 
 
-def time_copies(client: Client, source: Path, out: Path, path: Path, repeats: int) -> None:
+def time_copies(client: Client, source: Path, out: Path, path: Path, repeats: int) -> Lines:
     frame = dd.read_parquet(source / "part.0.parquet")
     design = fit_design(frame, "label", "group", key="id", delta=DELTA, random_state=0)
     ways: dict[str, Callable[[], object]] = {
@@ -121,12 +126,14 @@ def time_copies(client: Client, source: Path, out: Path, path: Path, repeats: in
             ways[name]()
         costs[name].append((cost.wall, cost.cpu))
     medians = {name: np.array([*map(median, zip(*c, strict=True))]) for name, c in costs.items()}
-    for name, (wall, cpu) in medians.items():
-        ratios = medians[name] / medians["plain Dask read and write"]
-        print(f"{name}: {wall:.1f} s ({ratios[0]:.2f}×), {cpu:.1f} CPU s ({ratios[1]:.2f}×)")
+    for name, cost in medians.items():
+        ratios = cost / medians["plain Dask read and write"]
+        for figure, seconds, ratio in zip(("seconds", "CPU seconds"), cost, ratios, strict=True):
+            yield name, figure, seconds
+            yield name, f"{figure} over the plain copy's", ratio
 
 
-def main(rows: int, scratch: Path, repeats: int) -> None:
+def measure(rows: int, scratch: Path, repeats: int) -> Lines:
     small, large, out, design = (scratch / name for name in ("small", "large", "out", "d.json"))
     small.mkdir()
     large.mkdir()
@@ -136,18 +143,19 @@ def main(rows: int, scratch: Path, repeats: int) -> None:
         for number in range(files // 10):
             (small / f"part.{number}.parquet").hardlink_to(large / f"part.{number}.parquet")
     on_disk = sum(path.stat().st_size for path in large.iterdir())
-    print(f"{files} files: {size / 1e9:.1f} GB in memory, {on_disk / 1e9:.1f} GB on disk")
+    yield "large folder", "GB in memory", size / 1e9
+    yield "large folder", "GB on disk", on_disk / 1e9
     with fresh_cluster() as client:
         few = tune_and_relabel(client, small, out, design)
     shutil.rmtree(out)
     with fresh_cluster() as client:
         many = tune_and_relabel(client, large, out, design)
-        print(
-            f"Ten times the rows: {many.wall / few.wall:.1f}× the time, {many.cpu / few.cpu:.1f}× "
-            f"the CPU time, {many.peak / few.peak:.2f}× the peak worker memory"
-        )
-        print(f"δ = {DELTA}; a model retrained on the output has {retrained_gap(out):.4f}")
-        time_copies(client, large, out, design, repeats)
+        for case, figures in (("small folder", few), ("large folder", many)):
+            yield from ((case, *figure) for figure in figures.items())
+        for figure in ("seconds", "CPU seconds", "peak worker MB"):
+            yield "large over small", figure, many[figure] / few[figure]
+        yield f"retrained on the output, δ = {DELTA}", "gap", retrained_gap(out)
+        yield from time_copies(client, large, out, design, repeats)
 
 
 if __name__ == "__main__":
@@ -155,8 +163,13 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, default=50_000_000, help="a multiple of 5 million")
     parser.add_argument("--scratch", type=Path, help="default: the temporary folder")
     parser.add_argument("--repeats", type=int, default=1, help="of each read and write")
+    parser.add_argument("--out", type=Path, help="a CSV file for the results")
     arguments = parser.parse_args()
     if arguments.rows < 1 or arguments.rows % (10 * FILE_ROWS):
         parser.error("--rows must be a multiple of 5,000,000")
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
-        main(arguments.rows, Path(folder), arguments.repeats)
+        lines = list(measure(arguments.rows, Path(folder), arguments.repeats))
+    table = pd.DataFrame(lines, columns=["case", "figure", "value"]).round(4)
+    if arguments.out:
+        table.to_csv(arguments.out, index=False)
+    print(markdown(table))

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+from protocol import markdown
+
 from fairrr_plugins.study import Settings, make_learner, run, tradeoff_curve
 from fairrr_plugins.study.auditing import add_audit
 from fairrr_plugins.study.cache import Cache
@@ -16,7 +19,9 @@ from fairrr_plugins.study.sample import load_sample
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds acs_income.parquet")
-    path = parser.parse_args().data / "acs_income.parquet"
+    parser.add_argument("--out", type=Path, help="a CSV file for the results")
+    arguments = parser.parse_args()
+    path = arguments.data / "acs_income.parquet"
     settings = Settings.of(path, label="PINCP", favorable=1, sensitive="SEX", delta=0.02)
     cache, seconds = Cache(), dict[str, float]()
 
@@ -37,8 +42,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         timed("report", result.write_report, Path(folder, "report.html"), curve=curve)
     print(f"{result.source.rows:,} rows, {result.search.n_fits} fits in the search")
-    for step, taken in seconds.items():
-        print(f"{step:18} {taken:6.2f} s  {taken / seconds['one plain fit']:5.1f} plain fits")
+    table = pd.DataFrame(seconds.items(), columns=["step", "seconds"])
+    table = table.assign(**{"plain fits": table["seconds"] / seconds["one plain fit"]}).round(2)
+    if arguments.out:
+        table.to_csv(arguments.out, index=False)
+    print(markdown(table))
 
 
 if __name__ == "__main__":

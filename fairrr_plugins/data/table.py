@@ -38,6 +38,7 @@ class Edit:
 class Origin(Protocol):
     """What a reader keeps of its source, in order to write it again."""
 
+    @property
     def suffixes(self) -> tuple[str, ...]:
         """The suffixes under which it can be written, the usual one first."""
         ...

@@ -104,17 +104,6 @@ def as_table(X: Any) -> pd.DataFrame:
     return frame
 
 
-def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """One frame below the other. `concat` alone drops a categorical whose categories differ."""
-    whole = pd.concat(frames)
-    for name, kind in frames[0].dtypes.items():
-        if isinstance(kind, pd.CategoricalDtype) and whole[name].dtype != kind:
-            values = whole[name].astype(object)
-            categories = kind.categories.union(values.dropna().unique().tolist(), sort=False)
-            whole[name] = values.astype(pd.CategoricalDtype(categories, kind.ordered))
-    return whole
-
-
 def is_ordered(column: pd.Series) -> bool:
     """Tell numbers and times, which have distances, from categories."""
     return column.dtype.kind in "iufmM"

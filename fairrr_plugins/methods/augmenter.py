@@ -10,7 +10,7 @@ import pandas as pd
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 from fairrr_plugins.core.notices import FairRRWarning
 from fairrr_plugins.core.sample import Sample
-from fairrr_plugins.estimator.columns import as_column, as_table, is_ordered, listing, stacked
+from fairrr_plugins.estimator.columns import as_column, as_table, is_ordered, listing
 from fairrr_plugins.methods.base import Resampled, Sampler, Training, codes_among, shortfall
 
 
@@ -69,7 +69,7 @@ class RealRowAugmenter(Sampler):
         added = self.extra_indices_ = np.sort(np.concatenate(parts))
         return Resampled(
             np.append(np.arange(len(training.frame)), training.stand_ins(codes[added])),
-            stacked([training.frame, extra.iloc[added]]),
+            _stacked(training.frame, extra.iloc[added]),
             np.append(training.labels.favorable, favorable[added]),
         )
 
@@ -117,3 +117,13 @@ def _aligned(extra: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
                 f"got {column.dtype} and {extra[name].dtype}."
             )
     return extra[frame.columns]
+
+
+def _stacked(frame: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    stacked = pd.concat([frame, added])
+    # Concatenation drops a categorical type whose categories differ.
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype):
+            categories = dtype.categories.union(added[name].dropna().unique().tolist(), sort=False)
+            stacked[name] = stacked[name].astype(pd.CategoricalDtype(categories, dtype.ordered))
+    return stacked

@@ -12,7 +12,6 @@ from fairrr_plugins.data.io.formats.fresh import Fresh
 from fairrr_plugins.data.names import find_column
 from fairrr_plugins.data.prepare.dataset import Dataset
 from fairrr_plugins.data.table import Table
-from fairrr_plugins.estimator.columns import stacked
 
 
 def as_given(table: Table) -> pd.DataFrame:
@@ -38,7 +37,15 @@ def own_features(parts: Sequence[tuple[Table, Dataset]]) -> pd.DataFrame:
             like = pieces[0] if pieces else dataset.X
             piece = piece.assign(**{n: dataset.X[n] for n in names if like[n].dtype.kind in "mM"})
         pieces.append(piece)
-    return stacked(pieces).reset_index(drop=True)
+    whole = pd.concat(pieces, ignore_index=True)
+    # Concatenation drops a categorical type whose categories differ.
+    for name, kind in pieces[0].dtypes.items():
+        if isinstance(kind, pd.CategoricalDtype) and whole[name].dtype != kind:
+            categories = kind.categories.union(whole[name].dropna().unique().tolist(), sort=False)
+            whole[name] = (
+                whole[name].astype(object).astype(pd.CategoricalDtype(categories, kind.ordered))
+            )
+    return whole
 
 
 def recoded(table: Table, dataset: Dataset) -> list[str]:

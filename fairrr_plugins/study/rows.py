@@ -49,6 +49,7 @@ class Rows:
 
     table: Table
     dataset: Dataset
+    measured_on: Measured
     seed: int
     test_size: float
     # `dataset`, then the rows that train nothing. `truth` and `times` cover them all.
@@ -99,12 +100,6 @@ class Rows:
     def people(self) -> Ints | None:
         """Each row's person, as a number."""
         return None if self.truth.people is None else self.truth.people[: len(self.X)]
-
-    @property
-    def measured_on(self) -> Measured:
-        if self.later is not None:
-            return "test rows"
-        return "held-out rows" if self.times is None else "latest rows"
 
     @property
     def train(self) -> Ints:

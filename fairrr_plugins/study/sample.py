@@ -21,9 +21,10 @@ from fairrr_plugins.options import Choice, spell
 from fairrr_plugins.study.cache import Cache
 from fairrr_plugins.study.counts import UNKNOWN, Counts
 from fairrr_plugins.study.given import own_features
+from fairrr_plugins.study.measures import Measured
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.settings import Settings
-from fairrr_plugins.study.tables import load_table
+from fairrr_plugins.study.tables import load_table, load_test_table
 
 #: The options that name a column which is no feature.
 _ROLES = ("key", "person", "time")
@@ -77,10 +78,7 @@ def load_sample(settings: Settings, cache: Cache | None = None, checked: str | N
     With `checked`, a column of decisions, every row is measured and none needs an outcome.
     """
     cache = cache or Cache()
-    tables = (
-        load_table(settings, cache),
-        load_table(settings, cache, "test") if settings.test else None,
-    )
+    tables = load_table(settings, cache), None if checked else load_test_table(settings, cache)
     columns = (settings.choice, checked, *(getattr(settings, role) for role in _ROLES))
     groups = (settings.missing_rule, settings.reference, settings.combine)
     inputs = (tables, columns, groups, settings.label_epsilon, secret_of(settings))
@@ -101,12 +99,8 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
     if settings.private and dataset.coding.label:
         # Keyed by the row of the whole table, a row keeps its noise in every split and export.
         keys = dataset.rows[given.notna()] if keys is None else keys
-        # Prepared again, so that nothing is left in it that the true labels decided.
-        coding = dataset.coding.alphabetical()
-        noised = _noised(table, replace(dataset, coding=coding), keys, settings, secret)
-        choice = replace(dataset.choice, favorable=coding.favorable[:1])
-        again = prepare(noised, choice, combine=settings.combine, keep_unlabelled=whole)
-        dataset = replace(again, coding=coding)
+        noisy = _noisy(given, keys, settings, secret)
+        dataset = _with_noise(table, dataset, noisy, settings, whole)
     source, measured = (
         (table, dataset) if later is None else (later, _test(later, dataset, settings, secret))
     )
@@ -119,7 +113,7 @@ def _prepare(table: Table, later: Table | None, settings: Settings, checked: str
     people, times = (_cells(parts, roles, role) for role in ("person", "time"))
     check_params(settings.objects.fit_params, len(table.frame))
     return Rows(
-        *(table, dataset, settings.seed, settings.test_size),
+        *(table, dataset, _measured_on(settings, whole), settings.seed, settings.test_size),
         parts=datasets,
         truth=_truth(datasets, settings, reference, None if people is None else _people(people)),
         times=None if times is None else as_times(times),
@@ -159,6 +153,12 @@ def _roles(table: Table, settings: Settings, whole: bool) -> dict[str, str]:
     return roles
 
 
+def _measured_on(settings: Settings, whole: bool) -> Measured:
+    if whole:
+        return "all rows"
+    return "test rows" if settings.test else "latest rows" if settings.time else "held-out rows"
+
+
 def _test(later: Table, dataset: Dataset, settings: Settings, secret: str | None) -> Dataset:
     measured = prepare_test(later, dataset)
     if settings.private:
@@ -168,7 +168,7 @@ def _test(later: Table, dataset: Dataset, settings: Settings, secret: str | None
                 "the two tables would share their noise, and one would give away the other."
             )
         keys = row_keys(later, measured, settings.key)
-        return prepare_test(_noised(later, measured, keys, settings, secret), dataset)
+        measured = replace(measured, y=_noisy(measured.y, keys, settings, secret))
     return measured
 
 
@@ -257,12 +257,20 @@ def row_keys(table: Table, dataset: Dataset, key: str | None) -> np.ndarray | No
     return keys.to_numpy()
 
 
-def _noised(
-    table: Table, dataset: Dataset, keys: Any, settings: Settings, secret: str | None
-) -> Table:
-    """The table with noisy labels, each in the usual spelling of its class."""
+def _noisy(labels: pd.Series, keys: Any, settings: Settings, secret: str | None) -> pd.Series:
     assert settings.label_epsilon is not None
-    known, coding = dataset.y.set_axis(dataset.rows).dropna().astype(np.int64), dataset.coding
+    known = labels.dropna().astype(np.int64)
     noisy = noisy_labels(known, settings.label_epsilon, secret, key=keys)
-    spelt = noisy.map({1: coding.favorable[0], 0: coding.unfavorable[0]})
-    return replace(table, frame=table.frame.assign(**{str(dataset.choice.label): spelt}))
+    return noisy.reindex(labels.index)
+
+
+def _with_noise(
+    table: Table, dataset: Dataset, noisy: pd.Series, settings: Settings, whole: bool
+) -> Dataset:
+    """`dataset` with noisy labels, and with nothing left in it that the true ones decided."""
+    coding = dataset.coding.alphabetical()
+    spelt = noisy.map({1: coding.favorable[0], 0: coding.unfavorable[0]}).set_axis(dataset.rows)
+    noised = replace(table, frame=table.frame.assign(**{coding.label: spelt}))
+    choice = replace(dataset.choice, favorable=coding.favorable[:1])
+    again = prepare(noised, choice, combine=settings.combine, keep_unlabelled=whole)
+    return replace(again, coding=coding)

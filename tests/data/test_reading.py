@@ -176,10 +176,35 @@ def test_other_encodings_take_the_flag(loans, write):
     loans["town"] = "Санкт-Петербург"
     path = write(text(loans).encode("cp1251"))
     assert_frame_equal(read_table(path, encoding="cp1251"), loans)
-    with pytest.raises(ValueError, match="such as cp1251, set encoding"):
-        read_table(path)
+    assert "If letters look wrong, set encoding" in read_table(path).attrs["notes"][0]
     with pytest.raises(ValueError, match=r"not utf-8 text.*encoding"):
         read_table(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("cell", ["€1", "£1", "–", "à crédit", "España", "Tromsø"])
+@pytest.mark.parametrize("share", [1, 0], ids=["every row", "the last row"])
+def test_western_text_needs_no_flag(write, encoding, cell, share):
+    cells = [cell if share else "x"] * 3_000 + [cell, "word"]
+    path = write(text(pd.DataFrame({"a": cells, "b": 1})).encode(encoding))
+    assert read_table(path, header=1)["a"].tolist() == cells
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("top", [True, False], ids=["first", "last"])
+@pytest.mark.parametrize("cells", [["male"] * 2, ["male"] * 70], ids=["few", "many"])
+def test_sorted_rows_with_one_value_are_data(loans, tmp_path, name, header, top, cells):
+    parts = [loans[["age", "sex", "approved"]], pd.DataFrame({"sex": cells})]
+    table = pd.concat(parts[:: -1 if top else 1])[["age", "sex", "approved"]]
+    save = table.to_csv if name == "t.csv" else table.to_excel
+    save(tmp_path / name, index=False, header=header)
+    assert len(read_table(tmp_path / name)) == len(table)
+
+
+def test_a_long_run_of_lone_ids_is_no_footer(loans, write):
+    table = pd.concat([loans, pd.DataFrame({"town": [f"p{n}" for n in range(50)]})])
+    assert len(read_table(write(text(table)))) == len(table)
 
 
 def test_the_largest_sheet_is_read_unless_one_is_named(loans, tmp_path):

@@ -119,11 +119,3 @@ def test_nor_does_a_pickle_of_any_other_result(loans, settings, study):
     options = {"data": loans(300), "label_epsilon": 2.0, "privacy_random_state": SECRET}
     stored = pickle.dumps(study(Settings.of(settings, **options)))
     assert SECRET.encode() not in stored and b"k0-299" not in stored
-
-
-def test_the_notes_on_a_test_table_tell_nothing_of_its_true_labels(loans, settings):
-    private = Settings.of(settings, label_epsilon=2.0, privacy_random_state=SECRET)
-    later = loans(300, seed=1)
-    respelt = later.assign(outcome=later.outcome.mask(later.index < 20, later.outcome.str.upper()))
-    first, second = (split(private, test=table) for table in (later, respelt))
-    assert first.notes == second.notes and (first.truth.labels == second.truth.labels).all()

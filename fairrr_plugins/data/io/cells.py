@@ -1,6 +1,6 @@
 """Giving columns of text their type: numbers, booleans or text."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,21 +17,20 @@ from fairrr_plugins.options import ReadOptions, spell
 
 # Leading zeros, or more digits than a float holds: 007 and card numbers are codes.
 _CODE = r"^[+-]?(?:0[0-9]|[0-9]{16,}(?:[eE]|$))"
-_NUMBER = r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
-_UNITS = "[$€£¥₹%]"
+_CURRENCIES = "$€£¥₹"
+_DECORATIONS = {f"[{DASHES}]": "-", f" ?[{_CURRENCIES}%] ?": "", r"^\((.+)\)$|^(.*\d)-$": r"-\1\2"}
 _MOSTLY = 0.9
 _SAMPLE = 1_000
 
 
 @dataclass(frozen=True)
 class _Column:
-    """Cells as codes into texts, and those texts as numbers under each decimal mark."""
+    """Cells of text, and their numbers under each decimal mark that may fit; NaN where none."""
 
-    codes: np.ndarray | slice
-    texts: pa.Array
+    cells: pa.ChunkedArray
     missing: np.ndarray
     readings: dict[str, np.ndarray]
-    units: tuple[str, ...] = ()
+    currencies: tuple[str, ...] = ()
 
     def strays(self, mark: str) -> np.ndarray:
         return np.isnan(self.readings[mark]) & ~self.missing
@@ -41,168 +40,115 @@ class _Column:
         """The decimal marks under which every cell is a number."""
         return [mark for mark in self.readings if not self.strays(mark).any()]
 
-    def cells(self, texts: pa.Array) -> pa.Array:
-        return texts if isinstance(self.codes, slice) else texts.take(self.codes)
-
-    def example(self, rows: np.ndarray) -> str:
-        return shortened(self.cells(self.texts)[rows.argmax()].as_py())
+    def count(self, rows: np.ndarray) -> str:
+        example = shortened(self.cells[rows.argmax()].as_py())
+        return f"{counted(rows.sum(), 'cell')} like {example!r}"
 
 
-def infer_types(
-    columns: Iterable[tuple[str, pa.ChunkedArray]], rows: np.ndarray, options: ReadOptions
-) -> Table:
-    """Type named columns of stripped text. `rows` are the row numbers that notes give.
+def infer_types(columns: pa.Table, rows: np.ndarray, options: ReadOptions) -> Table:
+    """Type columns of stripped text. `rows` are the row numbers that notes give.
 
     `1.234` is read as the options say, else as the file's other numbers show, else as decimals.
     """
-    parsed = {name: _parse(cells) for name, cells in columns}
-    shown = {column.marks[0] for column in parsed.values() if len(column.marks) == 1} - {"any"}
+    parsed = {name: _parse(columns[name]) for name in columns.column_names}
+    shown = {column.marks[0] for column in parsed.values() if len(column.marks) == 1}
     decimal = options.decimal or (shown.pop() if len(shown) == 1 else None)
-    typed, spellings, notes = {}, {}, []
-    for name in list(parsed):
-        column = parsed.pop(name)
-        if column.marks and not column.units:
-            numbers = narrowed(column.readings[_choose_mark(name, column, decimal, options.sep)])
-            typed[name] = numbers[column.codes]
-            if numbers.dtype == float and pc.any(pc.ends_with(column.texts, "0")).as_py():
-                spellings[name] = column.cells(column.texts)
-        elif (truths := _booleans(column.texts)) is not None:
-            typed[name] = truths[column.codes]
+    typed, spellings = {}, {}
+    for name, column in parsed.items():
+        if column.marks and len(column.currencies) < 2:
+            typed[name] = narrowed(column.readings[_mark(name, column, decimal, options.sep)])
+            if typed[name].dtype == float and pc.any(pc.ends_with(column.cells, "0")).as_py():
+                spellings[name] = column.cells
+        elif _is_boolean(column.cells):
+            typed[name] = np.asarray(pc.starts_with(column.cells, "t", ignore_case=True))
         else:
-            typed[name] = column.cells(tidied(column.texts.cast(pa.large_string()))).to_pandas()
-        notes += _notes(name, column, rows)
-    return Table(
-        pd.DataFrame(typed, copy=False),
-        notes=tuple(notes),
-        options=replace(options, decimal=decimal or "."),
-        spellings=spellings,
-    )
+            typed[name] = tidied(column.cells).to_pandas()
+    notes = tuple(filter(None, (_note(name, column, rows) for name, column in parsed.items())))
+    frame, options = pd.DataFrame(typed, copy=False), replace(options, decimal=decimal or ".")
+    return Table(frame, notes=notes, options=options, spellings=spellings)
 
 
 def _parse(cells: pa.ChunkedArray) -> _Column:
-    codes: np.ndarray | slice = slice(None)
-    # Most columns repeat a few texts, and each is then parsed once.
-    if 2 * len(cells[:_SAMPLE].unique()) <= _SAMPLE:
-        coded = cells.dictionary_encode().combine_chunks()
-        codes, texts = coded.indices.to_numpy(), coded.dictionary
-    else:
-        texts = cells.combine_chunks()
-    readings = _plain_numbers(texts)
-    if readings and not np.isnan(*readings.values()).any():
-        return _Column(codes, texts, np.zeros(len(texts), bool), readings)
-    missing = pc.is_in(pc.ascii_lower(texts), pa.array(MISSING_MARKS))
-    present = pc.if_else(missing, None, texts)
-    column = _Column(codes, texts, np.asarray(missing), {})
-    if not _any(_sample(present.drop_null()), "[0-9０-９]"):
-        return column
-    if readings := _plain_numbers(present):
-        return replace(column, readings=readings)
-    if isinstance(codes, slice) and not _mostly_numbers(_sample(present.drop_null())):
-        return column
-    readings, units = _decorated_numbers(texts.to_pandas())
-    return replace(column, readings=readings, units=units if len(units) > 1 else ())
+    """Arrow reads numbers as programs write them. Patterns cost far more, so a sample decides."""
+    sample = _as_people_write(cells[:_SAMPLE])
+    if min(sample.strays(mark).mean() for mark in ".,") > 0.5:
+        return _Column(cells, np.zeros(len(cells), bool), {})
+    # The first bytes are enough to tell whether any cell is missing or has a leading zero.
+    heads = pc.binary_slice(cells.cast(pa.binary()), 0, 3).unique()
+    missing = _missing(cells) if _any(heads, r"^\D*$") else np.zeros(len(cells), bool)
+    if missing.all():
+        return _Column(cells, missing, {})
+    with suppress(pa.ArrowInvalid):
+        present = pc.if_else(missing, None, cells) if missing.any() else cells
+        present[:_SAMPLE].cast(pa.float64())  # Failing is slow, so a few are tried first.
+        numbers = present.cast(pa.float64()).to_numpy()
+        codes = _any(heads, _CODE) or _any(cells.filter(abs(numbers) >= 1e15), _CODE)
+        settled = sample.marks == ["."] or not pc.any(pc.match_substring(cells, ".")).as_py()
+        if settled and not codes:
+            return _Column(cells, missing, dict.fromkeys(sample.marks, numbers))
+    return _as_people_write(cells)
 
 
-def _sample(texts: pa.Array) -> pa.Array:
-    return texts[:: len(texts) // _SAMPLE or 1]
+def _missing(cells: pa.ChunkedArray) -> np.ndarray:
+    return pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_MARKS)).to_numpy()
 
 
 def _any(texts: pa.Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
 
 
-def _plain_numbers(texts: pa.Array) -> dict[str, np.ndarray]:
-    """Arrow's reading, if every text is a number as programs write them."""
-    try:
-        texts[:_SAMPLE].cast(pa.float64())  # Failing is slow, so a few are tried first.
-        numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-    except pa.ArrowInvalid:
-        return {}
-    # No thousands mark follows a zero or four digits, or has other than three digits after it.
-    decimals = _any(_sample(texts), r"(^|[+-])0?\.|[0-9]{4}\.|\.([0-9]{0,2}|[0-9]{4,})$")
-    if not decimals and pc.any(pc.match_substring(texts, ".")).as_py():
-        return {}
-    # A pattern costs more than the parsing, so it sees only the texts that may be codes.
-    unsigned = pc.ascii_ltrim(texts, "+-")
-    zeros = pc.and_(pc.greater_equal(unsigned, "00"), pc.less(unsigned, "0:"))
-    if _any(texts.filter(pc.or_(zeros, np.abs(numbers) >= 1e15)), _CODE):
-        return {}
-    return {"." if decimals else "any": numbers}
+def _as_people_write(cells: pa.ChunkedArray) -> _Column:
+    """With thousands marks, a currency or per cent sign, or brackets or a dash for a minus."""
+    coded = cells.dictionary_encode().combine_chunks()
+    texts = pc.utf8_normalize(coded.dictionary, "NFKC")
+    currencies = tuple(sign for sign in _CURRENCIES if _any(texts, f"[{sign}]"))
+    scale = np.where(pc.ends_with(texts, "%"), 100, 1)
+    for pattern, plain in _DECORATIONS.items():
+        texts = pc.replace_substring_regex(texts, pattern, plain)
+    readings = {mark: (_numbers(texts, mark) / scale)[coded.indices] for mark in ".,"}
+    return _Column(cells, _missing(cells), readings, currencies)
 
 
-def _mostly_numbers(texts: pa.Array) -> bool:
-    readings = _decorated_numbers(texts.to_pandas())[0]
-    return any(np.isnan(numbers).mean() < 0.5 for numbers in readings.values())
+def _numbers(texts: pa.Array, mark: str) -> np.ndarray:
+    gap = "[, '’]" if mark == "." else "[. '’]"
+    grouped = rf"[1-9]\d{{0,2}}({gap}\d{{2,3}})*{gap}\d{{3}}([{mark}]\d*)?"
+    plain = rf"(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?|(?i:inf|infinity)"
+    valid = pc.match_substring_regex(texts, f"^[+-]?({grouped}|{plain})$")
+    bare = pc.replace_substring(pc.replace_substring_regex(texts, gap, ""), mark, ".")
+    valid = pc.and_not(valid, pc.match_substring_regex(bare, _CODE))
+    return np.asarray(pc.if_else(valid, bare, None).cast(pa.float64()))
 
 
-def _decorated_numbers(texts: pd.Series) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
-    """Numbers as people write them, under each decimal mark, and their currency or % signs."""
-    scale, units = np.ones(len(texts)), tuple[str, ...]()
-    if texts.str.contains(r"[^0-9.,eE+-]|[0-9]-$").any():
-        texts = texts.str.normalize("NFKC")
-        units = tuple(unit for unit in _UNITS[1:-1] if texts.str.contains(unit, regex=False).any())
-        scale = np.where(texts.str.endswith("%"), 100, 1)
-        texts = texts.str.replace(f"[{DASHES}]", "-", regex=True)
-        texts = texts.str.replace(f" ?{_UNITS} ?", "", regex=True)
-        texts = texts.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
-        texts = texts.str.replace(r"^(.*[0-9])-$", r"-\1", regex=True)
-    return {mark: _numbers(texts, mark) / scale for mark in ".,"}, units
+def _is_boolean(cells: pa.ChunkedArray) -> bool:
+    """Whether a format with types would hold these as booleans: each word has one spelling."""
+    distinct = cells.unique()[:3].to_pylist() if _any(cells[:1], "(?i)^(true|false)$") else []
+    return sorted(map(str.lower, distinct)) in (["false", "true"], ["false"], ["true"])
 
 
-def _numbers(texts: pd.Series, mark: str) -> np.ndarray:
-    other = "," if mark == "." else "."
-    gap = f"[{other} '’]"
-    grouped = texts.str.fullmatch(
-        rf"[+-]?[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}(?:[{mark}][0-9]*)?"
-    )
-    if grouped.any():
-        texts = texts.mask(grouped, texts.str.replace(gap, "", regex=True))
-    plain = texts.str.replace(mark, ".")
-    valid = plain.str.fullmatch(_NUMBER) & ~plain.str.contains(_CODE)
-    valid &= ~texts.str.contains(other, regex=False)
-    return plain.where(valid).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-
-
-def _booleans(texts: pa.Array) -> np.ndarray | None:
-    """The truth of distinct texts that a format with types would hold as booleans."""
-    words = [text.lower() for text in texts[:3].to_pylist()]
-    if sorted(words) in (["false", "true"], ["false"], ["true"]):
-        return np.array(words) == "true"
-    return None
-
-
-def _choose_mark(name: str, column: _Column, decimal: str | None, sep: str | None) -> str:
+def _mark(name: str, column: _Column, decimal: str | None, sep: str | None) -> str:
     if len(column.marks) == 1:
         return column.marks[0]
-    differ = (column.readings["."] != column.readings[","]) & ~column.missing
-    if decimal or not differ.any():
-        return decimal or "."
-    differing = column.texts.filter(differ).to_pylist()
+    differing = column.cells.filter(
+        (column.readings["."] != column.readings[","]) & ~column.missing
+    )
     # Among semicolons, 1.234 is as likely to be a thousand as not.
-    if sep != ";" and all("." in text for text in differing):
-        return "."
+    if decimal or not len(differing) or (sep != ";" and not _any(differing, ",")):
+        return decimal or "."
     raise ValueError(
-        f"In column {name!r}, {differing[0]!r} could have decimals or thousands. Say which mark "
-        f"starts the decimals, with {spell('decimal', '.')} or {spell('decimal', ',')}"
+        f"In column {name!r}, {differing[0].as_py()!r} could have decimals or thousands. Say which "
+        f"mark starts the decimals, with {spell('decimal', '.')} or {spell('decimal', ',')}"
     )
 
 
-def _notes(name: str, column: _Column, rows: np.ndarray) -> list[str]:
+def _note(name: str, column: _Column, rows: np.ndarray) -> str | None:
     """Say when marks were read as missing, or what kept a column from being numbers."""
-    if column.marks and column.units:
-        return [f"{name!r} is read as text, not numbers, as it mixes {listed(column.units)}."]
+    if column.marks and len(column.currencies) > 1:
+        return f"{name!r} is read as text, not numbers, as it mixes {listed(column.currencies)}."
     if column.marks:
-        marked = (column.missing & np.asarray(pc.not_equal(column.texts, "")))[column.codes]
-        if not marked.any():
-            return []
-        cells = f"{counted(marked.sum(), 'cell')} like {column.example(marked)!r}"
-        return [f"In {name!r}, {cells} read as missing."]
-    if not column.readings:
-        return []
-    strays = min((column.strays(mark)[column.codes] for mark in column.readings), key=np.sum)
-    if strays.sum() > (1 - _MOSTLY) * (~column.missing[column.codes]).sum():
-        return []
-    return [
-        f"{name!r} is read as text, not numbers, because of {counted(strays.sum(), 'cell')} "
-        f"like {column.example(strays)!r} in row {rows[strays.argmax()]}."
-    ]
+        marked = column.missing & pc.not_equal(column.cells, "").to_numpy()
+        return f"In {name!r}, {column.count(marked)} read as missing." if marked.any() else None
+    strays = min(map(column.strays, column.readings), key=np.sum, default=None)
+    if strays is None or strays.sum() > (1 - _MOSTLY) * (~column.missing).sum():
+        return None
+    cause = f"{column.count(strays)} in row {rows[strays.argmax()]}"
+    return f"{name!r} is read as text, not numbers, because of {cause}."

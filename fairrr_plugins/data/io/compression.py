@@ -2,37 +2,24 @@
 
 import io
 import re
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
-from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats import SUFFIXES, split_name
 from fairrr_plugins.data.names import listed
 
 _PAPERS = re.compile(r"(?i)read.?me|licen[cs]e|codebook|dictionary|metadata|datapackage")
 
 
-@contextmanager
-def open_content(path: Path) -> Iterator[tuple[IO[bytes], Path, list[str]]]:
-    """Yield a stream of the content, the name that tells its format, and any other files."""
-    if split_name(path)[2] == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            member, others = _table_member(archive)
-            limits.check_bytes(archive.getinfo(member).file_size)
-            with archive.open(member) as stream:
-                yield stream, Path(member), others
-    else:
-        with path.open("rb") as file:
-            yield compr[infer_compression(path.name)](file, mode="rb"), path, []
-
-
-def _table_member(archive: zipfile.ZipFile) -> tuple[str, list[str]]:
+def open_content(file: IO[bytes], path: Path) -> tuple[IO[bytes], Path, list[str]]:
+    """A stream of the content, the name that tells its format, and an archive's other files."""
+    if split_name(path)[2] != ".zip":
+        return compr[infer_compression(path.name)](file, mode="rb"), path, []
+    archive = ZipFile(file)
     # Archives made on macOS carry hidden companions of each file.
     files = [name for name in archive.namelist() if name[-1] != "/" and Path(name).name[0] != "."]
     known = [name for name in files if Path(name).suffix.lower() in SUFFIXES]
@@ -43,7 +30,7 @@ def _table_member(archive: zipfile.ZipFile) -> tuple[str, list[str]]:
             f"It holds {len(tables)} files that could be the table: {listed(tables) or 'none'}. "
             "Unpack it and name one."
         )
-    return tables[0], [name for name in files if name != tables[0]]
+    return archive.open(tables[0]), Path(tables[0]), [name for name in files if name != tables[0]]
 
 
 def compress(data: bytes, path: Path) -> bytes:
@@ -51,10 +38,7 @@ def compress(data: bytes, path: Path) -> bytes:
     if not (compression := split_name(path)[2]):
         return data
     buffer = io.BytesIO()
-    if compression == ".zip":
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(path.stem, data)
-    else:
-        with compr[infer_compression(path.name)](buffer, mode="wb") as stream:
-            stream.write(data)
+    member = {"filename": path.stem, "compression": ZIP_DEFLATED} if compression == ".zip" else {}
+    with compr[infer_compression(path.name)](buffer, mode="wb", **member) as stream:
+        stream.write(data)
     return buffer.getvalue()

@@ -5,10 +5,10 @@ from itertools import compress, pairwise
 from statistics import median
 
 from fairrr_plugins.data.values import is_missing_mark, looks_numeric
-from fairrr_plugins.options import spell
+from fairrr_plugins.options import ReadOptions, spell
 
 SAMPLE_ROWS = 200
-_HEADING_ROWS = 40
+HEADING_ROWS = 40
 _FEW_ROWS = 20
 
 Row = list[str]
@@ -19,7 +19,7 @@ class _Sample:
 
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
-        body = rows[min(len(rows) // 2, _HEADING_ROWS) :]
+        body = rows[min(len(rows) // 2, HEADING_ROWS) :]
         columns = [
             [cell for cell in column if not is_missing_mark(cell)]
             for column in zip(*body, strict=True)
@@ -59,14 +59,6 @@ class _Sample:
         dashes = sum(cell == "-" for cell in compress(self.rows[at], self.numeric))
         return words > numbers + known or (dashes > 1 and numbers + known == 0)
 
-    def is_like_data(self, at: int) -> bool:
-        numbers, words, known, new = self.votes(at)
-        return numbers + known > 0 and known >= max(words, new)
-
-    def is_unlike_data(self, at: int) -> bool:
-        numbers, _, known, new = self.votes(at)
-        return numbers + known == 0 and new > 0
-
 
 def _is_codes(row: Row) -> bool:
     """Whether a row only counts its columns, as in `X1, X2, X3` or `A, B, C`."""
@@ -74,6 +66,11 @@ def _is_codes(row: Row) -> bool:
     places = [int(match[1]) if match[1] else ord(match[2]) for match in matches if match]
     steps = sum(after - before == 1 for before, after in pairwise(places))
     return steps >= max(3, 0.7 * (len(row) - 1))
+
+
+def sample_rows(options: ReadOptions) -> int:
+    """How many of the first rows decide where the header is."""
+    return SAMPLE_ROWS + (options.header if isinstance(options.header, int) else 0)
 
 
 def find_header(
@@ -84,7 +81,7 @@ def find_header(
     `rows` are not empty and equally long; `numbers` are their row numbers in the file.
     """
     sample = _Sample(rows)
-    last = min(len(rows), _HEADING_ROWS)
+    last = min(len(rows), HEADING_ROWS)
     if isinstance(header, int):
         if header not in numbers:
             raise ValueError(f"{spell('header', header)}: that row is empty or past the end.")
@@ -95,18 +92,21 @@ def find_header(
     first = next((at for at in range(last) if not sample.is_title(at)), 0)
     candidates = [] if header is None else _candidates(sample, first, last)
     if not candidates:
-        return None, first
+        # With no names between, a sparse row that shares a value with later rows is data.
+        return None, next((at for at in range(first) if sample.votes(at)[2]), first)
     return _best(candidates, rows, numbers), candidates[-1] + 1
 
 
 def _candidates(sample: _Sample, first: int, last: int) -> list[int]:
     """The rows above the data that might name the columns."""
     codes = _is_codes(sample.rows[first])
-    if not codes and sample.is_like_data(first):
+    numbers, words, known, new = sample.votes(first)
+    if not codes and numbers + known > 0 and known >= max(words, new):
         return []
     found = [first]
     for at in range(first + 1, min(last, len(sample.rows) - 1)):
-        if sample.is_wordy(at) or (codes and at == first + 1 and sample.is_unlike_data(at)):
+        numbers, _, known, new = sample.votes(at)
+        if sample.is_wordy(at) or (codes and at == first + 1 and new and not numbers + known):
             found.append(at)
         elif not sample.is_title(at):
             break

@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.compression import open_content
 from fairrr_plugins.data.io.formats import JSON_LINES, Content, format_of, split_name
@@ -43,7 +45,8 @@ def _cause(error: Exception) -> str:
 
 def _read(path: Path, options: ReadOptions, limit: int | None) -> Table:
     limits.check_bytes(path.stat().st_size)
-    with open_content(path) as (stream, name, others):
+    with path.open("rb") as file:
+        stream, name, others = open_content(file, path)
         kind, suffix = format_of(name), split_name(name)[1]
         reader = import_module(f"fairrr_plugins.data.io.formats.{kind}")
         by_lines = kind in ("delimited", "arff") or suffix in JSON_LINES
@@ -81,7 +84,7 @@ def _within_limits(stream: IO[bytes], width: int) -> bytes:
         size += len(block)
         limits.check_bytes(size)
         if width:
-            ends = block.count(b"\n") or block.count(b"\r")
+            ends = np.count_nonzero(np.frombuffer(block, "u1") == ord("\n")) or block.count(b"\r")
             lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
             # Some lines are headings; the reader counts exactly.
             limits.check_shape(max(lines - SAMPLE_ROWS, 0), width)

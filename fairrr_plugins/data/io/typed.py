@@ -57,15 +57,16 @@ def _plain(column: pd.Series) -> pd.Series | np.ndarray:
 
 def narrowed(numbers: np.ndarray) -> np.ndarray:
     """As integers, if all are whole."""
-    whole = (np.abs(numbers) < _EXACT).all() and (numbers == np.round(numbers)).all()
+    whole = (numbers == np.round(numbers)).all() and (np.abs(numbers) < _EXACT).all()
     return numbers.astype(np.int64) if whole else numbers
 
 
-def tidied(texts: pa.Array) -> pa.Array:
+def tidied(texts: pa.Array | pa.ChunkedArray) -> Any:
     """With empty cells missing, and one way to write each accented letter."""
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         texts = pa.array(texts.to_pandas().str.normalize("NFC"), texts.type, from_pandas=True)
-    return pc.if_else(pc.equal(texts, ""), None, texts)
+    empty = pc.equal(texts, "")
+    return pc.if_else(empty, None, texts) if pc.any(empty).as_py() else texts
 
 
 def cell_text(value: object) -> str:

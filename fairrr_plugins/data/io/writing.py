@@ -24,7 +24,7 @@ def suggested_path(table: Table) -> Path:
     """A name for the relabelled table, in the current folder."""
     stem, suffix, compression = split_name(Path(table.name))
     if not suffix or _suffix(table, table.name) is None:
-        suffix = _origin(table).suffixes()[0]
+        suffix = _origin(table).suffixes[0]
     return Path(f"{stem}-fair{suffix}{compression}")
 
 
@@ -32,7 +32,7 @@ def check_destination(table: Table, path: StrPath) -> str:
     """Refuse a path that `write_relabelled` would refuse, before any fitting. Gives its suffix."""
     check_writable(path, inputs=[table.path])
     if (suffix := _suffix(table, path)) is None:
-        usual, *others = _origin(table).suffixes()
+        usual, *others = _origin(table).suffixes
         also = f" (or {listed(others, 20, 'or')})".replace("'", "") if others else ""
         raise ValueError(
             f"Cannot write {path}: for {table.name}, use a name ending in {usual}{also}."
@@ -53,7 +53,7 @@ def _origin(table: Table) -> Origin:
 
 def _suffix(table: Table, path: StrPath) -> str | None:
     """The suffix that `path` is written as. An unknown one is plain text, as in reading."""
-    suffix, known = split_name(Path(path))[1], _origin(table).suffixes()
+    suffix, known = split_name(Path(path))[1], _origin(table).suffixes
     if suffix not in known and format_of(Path(path)) == "delimited":
         suffix = ".txt"
     return suffix if suffix in known else None

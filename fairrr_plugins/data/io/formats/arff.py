@@ -99,29 +99,22 @@ def quote(value: Any) -> str:
 
 def _declare_labels(lines: list[str], start: int, edit: Edit) -> None:
     """A batch with one class may not declare the value that its flipped rows get."""
-    attributes = [at for at in range(start) if lines[at].lstrip().lower().startswith("@attribute")]
-    at, declared = attributes[edit.position], _load(lines[: start + 1])["attributes"]
-    values = declared[edit.position][1]
-    for change in edit.changes:
-        if change.model is None and isinstance(values, list) and change.value not in values:
-            lines[at] = plain.insert(lines[at], lines[at].rindex("}"), "," + quote(change.value))
-
-
-def _sort_labels(lines: list[str], start: int, position: int) -> None:
-    """Weka declares values in order of first appearance, which tells the first true label."""
-    at = [at for at in range(start) if _ATTRIBUTE.match(lines[at])][position]
-    if isinstance(values := _load(lines[: start + 1])["attributes"][position][1], list):
-        declared = "{" + ",".join(map(quote, sorted(values))) + "}"
-        lines[at] = re.sub(r"\{.*\}", lambda _: declared, lines[at])
+    at = [at for at in range(start) if _ATTRIBUTE.match(lines[at])][edit.position]
+    values = _load(lines[: start + 1])["attributes"][edit.position][1]
+    if not isinstance(values, list):
+        return
+    new = [c.value for c in edit.changes if c.model is None and c.value not in values]
+    # Weka declares values in order of first appearance, which tells the first true label.
+    values = sorted(values + new) if edit.private else values + new
+    if new or edit.private:
+        lines[at] = re.sub(r"\{.*\}", lambda _: "{" + ",".join(map(quote, values)) + "}", lines[at])
 
 
 @dataclass(frozen=True)
 class _Arff:
     data: bytes
     encoding: str
-
-    def suffixes(self) -> tuple[str, ...]:
-        return (".arff",)
+    suffixes = (".arff",)
 
     def losses(self, suffix: str, private: bool) -> list[str]:
         text, said = plain.decode(self.data, self.encoding)[0], []
@@ -142,15 +135,13 @@ class _Arff:
             for place, row in zip(places, _load(lines)["data"], strict=True):
                 weight = "".join(_WEIGHT.findall(lines[place]))
                 lines[place] = ",".join(map(quote, row)) + weight + line_end
-        label = plain.field_span(_FIELD, ",", edit.position, edit.private)
+        label = plain.field_cutter(_FIELD, ",", edit.position, edit.private)
         plain.change_labels(lines, places, edit, label, quote)
         _declare_labels(lines, start, edit)
-        if edit.private:
-            _sort_labels(lines, start, edit.position)
         declarations = "".join(f"@attribute {name} numeric{line_end}" for name in edit.added)
         lines[start] = declarations + lines[start]
         for values in edit.added.values():
             for place, value in zip(places, values, strict=True):
                 end = len(_WEIGHT.sub("", lines[place]).rstrip())
-                lines[place] = plain.insert(lines[place], end, "," + quote(value))
+                lines[place] = f"{lines[place][:end]},{quote(value)}{lines[place][end:]}"
         return plain.encode("".join(lines), self.data, self.encoding)

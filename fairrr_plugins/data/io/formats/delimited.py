@@ -3,23 +3,23 @@
 import csv
 import io
 import re
-from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import islice, zip_longest
 from statistics import mode
 from typing import Any
 
 import clevercsv
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
+from pyarrow import csv as arrow
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats import DELIMITED, SEPARATORS, Content
 from fairrr_plugins.data.io.formats import text as plain
-from fairrr_plugins.data.io.layout import Grid, Layout, read_grid, rows_to_sample
+from fairrr_plugins.data.io.header import sample_rows
+from fairrr_plugins.data.io.layout import Grid, Layout
 from fairrr_plugins.data.table import Edit, Table
 from fairrr_plugins.options import ReadOptions, spell
 
@@ -33,22 +33,20 @@ def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     """Read delimited text, keeping it to be written again."""
     text, encoding, notes = plain.decode(content.data, options.encoding)
     sep, fields = _dialect(text, options.sep)
-    options, quoted = replace(options, sep=sep, encoding=encoding), '"' in text
-    # Arrow takes only an ASCII separator, and a quote only straight after it.
-    spaced = sep == " " or (quoted and re.search(rf' "(?<![^\s{re.escape(sep)}] ")', text))
-    if limit or spaced or not sep.isascii():
-        wanted = limit and limit + rows_to_sample(options)
-        source = _resaved(islice(_reader(plain.split_lines(text), sep), wanted), ",").encode(), ","
+    odd = '"' in text and _has_odd_quotes(text, sep)
+    starts = np.flatnonzero([*map(bool, _records(text, sep))]) if odd and not limit else None
+    if limit or odd or sep == " " or not sep.isascii():
+        # Arrow takes none of these, so it gets them as a plain file.
+        rows = islice(_reader(plain.split_lines(text), sep), limit and limit + sample_rows(options))
+        source = _resaved(rows, ",").encode(), ","
     else:
-        source = content.data if encoding == "utf_8" else text.encode(), sep
-    lines = _closed_lines(text) if quoted and limit is None else None
+        source = content.data if encoding == "utf-8" else text.encode(), sep
     del text
     columns, widths = _parse(*source, fields)
-    numbers = np.arange(1, len(widths) + 1)
-    if lines not in (None, len(widths)):
-        numbers = _starts(plain.decode(content.data, encoding)[0], sep)
-    table, layout = read_grid(Grid(columns, numbers, widths), options)
-    return replace(table, notes=notes + table.notes, origin=_Text(content, table.options, layout))
+    grid = Grid(columns, 1 + (np.arange(len(widths)) if starts is None else starts), widths)
+    table, layout = grid.read(replace(options, sep=sep, encoding=encoding))
+    origin = _Text(content, encoding, sep, table.options.decimal or ".", layout)
+    return replace(table, notes=notes + table.notes, origin=origin)
 
 
 def width(head: bytes, options: ReadOptions) -> int:
@@ -60,9 +58,9 @@ def _dialect(text: str, named: str | None) -> tuple[str, int]:
     """The separator, and the fields in a usual row."""
     lines = plain.split_lines(text[:_SAMPLE_CHARACTERS].replace("\0", ""))[:100]
     if named is None:
-        # Prose has more spaces than its row has cells, so they must not compete with these.
-        marked = 2 * sum(bool(re.search("[\t;|]", line)) for line in lines) > len(lines)
-        found = clevercsv.Sniffer().sniff("".join(lines), list("\t;|," if marked else "\t;|, "))
+        # A title or a footer would spoil the pattern of the rows.
+        middle = lines[len(lines) // 4 : len(lines) - len(lines) // 4]
+        found = clevercsv.Sniffer().sniff("".join(middle), list("\t;|, "))
         sep = (found and found.delimiter) or ","
     elif len(sep := _SEPARATOR_NAMES.get(named.casefold(), named)) != 1 or sep in '"\r\n':
         raise ValueError(f"{spell('sep')} must be one character, tab or space; got {named!r}.")
@@ -82,85 +80,76 @@ def _resaved(rows: Iterable[list[str]], sep: str, line_end: str = "\r\n") -> str
 
 
 def _parse(data: bytes, sep: str, fields: int) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """Arrow's columns of text, and each row's fields. Rows of another width are parsed apart."""
-    others: dict[int, dict[int, str]] = defaultdict(dict)
+    """Arrow's columns of text, and each row's fields. Rows of another width are put in after."""
+    names, others = list(map(str, range(fields))), {}
 
-    def set_aside(row: Any) -> str:
-        others[row.actual_columns][row.number - 1] = row.text
+    def aside(row: Any) -> str:
+        others[row.number - 1] = row
         return "skip"
 
-    def parse(source: bytes, count: int) -> pa.Table:
-        names = list(map(str, range(count)))
-        dialect = pyarrow.csv.ParseOptions(
+    table = arrow.read_csv(
+        pa.py_buffer(data),
+        arrow.ReadOptions(use_threads=False, block_size=limits.MAX_LINE_BYTES, column_names=names),
+        arrow.ParseOptions(
             delimiter=sep,
-            newlines_in_values=b'"' in source,
+            newlines_in_values=b'"' in data,
             ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        )
-        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        # Small blocks are faster, but a row must fit in one.
-        for size in (2**20, limits.MAX_LINE_BYTES):
-            blocks = pyarrow.csv.ReadOptions(use_threads=False, block_size=size, column_names=names)
-            with suppress(pa.ArrowInvalid):
-                return pyarrow.csv.read_csv(pa.py_buffer(source), blocks, dialect, as_text)
-        raise ValueError(
-            "It has a quote that does not close its field, or a row past the limit of "
-            f"{limits.MAX_LINE_BYTES / 2**20:g} MiB."
-        )
-
-    table = parse(data, fields)
-    widths = np.full(len(table) + sum(map(len, others.values())), fields)
+            invalid_row_handler=aside,
+        ),
+        arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    widths = np.full(len(table) + len(others), fields)
+    widths[list(others)] = [row.actual_columns for row in others.values()]
+    limits.check_shape(len(widths) - 1, widths.max())
     if not others:
         return table.columns, widths
-    limits.check_shape(len(table), max(others))
-    for count, rows in others.items():
-        widths[list(rows)] = count
-    parts = [parse("\n".join(rows.values()).encode(), count) for count, rows in others.items()]
-    order = np.argsort(np.concatenate([np.flatnonzero(widths == n) for n in (fields, *others)]))
-    merged = pa.concat_tables([table, *parts], promote_options="default")
-    return [column.take(order).fill_null("") for column in merged.columns], widths
+    cells = zip_longest(*_reader((row.text for row in others.values()), sep))
+    parts = table, pa.table({str(place): column for place, column in enumerate(cells)})
+    order = np.argsort(np.argsort(widths != fields, kind="stable"))
+    merged = pa.concat_tables(parts, promote_options="default").take(order)
+    return [column.fill_null("") for column in merged.columns], widths
 
 
-def _closed_lines(text: str) -> int:
-    """The lines, which are as many as the rows unless a quote runs over a line end or the last."""
-    ends = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
-    left_open = text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2
-    return ends + (text[-1] not in "\r\n") + left_open
+def _has_odd_quotes(text: str, sep: str) -> bool:
+    """Whether a field has spaces before its quote, or a quote that stays open to the line's end."""
+    pattern = rf'(^|[\x{{{ord(sep):x}}}\r\n])( +"|"([^"\r\n]|"")*([\r\n]|$))'
+    return pc.match_substring_regex(text, pattern).as_py()
 
 
-def _starts(text: str, sep: str) -> np.ndarray:
-    """The number of each row's first line, where a cell may span several."""
-    lines = plain.split_lines(text)
-    reader, starts = _reader(chain(lines, [""]), sep), [1]
+def _records(text: str, sep: str) -> list[str]:
+    """The lines, with a row that spans several gathered into its first."""
+    lines, start = plain.split_lines(text), 0
+    reader = _reader([*lines, ""] if '"' in text else [], sep)
     try:
         for _ in reader:
             # Spaces after a closing quote are harmless, but an open quote swallows later rows.
-            if reader.line_num > starts[-1]:
-                list(_reader(lines[starts[-1] - 1 : reader.line_num], sep, strict=True))
-            starts.append(reader.line_num + 1)
+            if (end := reader.line_num) > start + 1:
+                list(_reader(lines[start:end], sep, strict=True))
+                lines[start:end] = ["".join(lines[start:end])] + [""] * (end - start - 1)
+            start = end
     except csv.Error:
         raise ValueError(
-            f"Row {starts[-1]} has a quote that does not close its field. "
+            f"Row {start + 1} has a quote that does not close its field. "
             f"The file may be truncated, or need another {spell('sep')}."
         ) from None
-    return np.array(starts[:-2])
+    return lines
 
 
 @dataclass(frozen=True)
 class _Text:
     content: Content
-    options: ReadOptions
+    encoding: str
+    sep: str
+    decimal: str
     layout: Layout
-
-    @property
-    def sep(self) -> str:
-        return str(self.options.sep)
-
-    def suffixes(self) -> tuple[str, ...]:
-        return DELIMITED
+    suffixes = DELIMITED
 
     def losses(self, suffix: str, private: bool) -> list[str]:
-        said = self.layout.private_losses() if private else []
+        said = []
+        if private and (where := self.layout.left_out()):
+            said.append(
+                f"Headings, totals and remarks may tell of true labels, and are left out: {where}."
+            )
         if (sep := self._separator(suffix)) != self.sep:
             said.append(
                 f"As a {suffix} file, it will have {sep!r} between cells, not {self.sep!r}."
@@ -173,46 +162,33 @@ class _Text:
         return self.sep if kept else SEPARATORS.get(suffix, self.sep)
 
     def render(self, edit: Edit, suffix: str) -> bytes:
-        text, encoding, _ = plain.decode(self.content.data, self.options.encoding)
-        lines, layout = plain.split_lines(text), self.layout
-        if '"' in text:
-            # A row that spans several lines is gathered into its first.
-            for start, end in pairwise([*_starts(text, self.sep) - 1, len(lines)]):
-                if end - start > 1:
-                    lines[start:end] = ["".join(lines[start:end])] + [""] * (end - start - 1)
+        text = plain.decode(self.content.data, self.encoding)[0]
+        lines, layout = _records(text, self.sep), self.layout
         places = (layout.rows - 1).tolist()
-        label = self._span(layout.columns[edit.position], edit.private)
+        label = self._cutter(layout.columns[edit.position], edit.private)
         plain.change_labels(lines, places, edit, label, self._quote)
         rows = dict(zip(places, zip(*edit.added.values(), strict=True), strict=False))
         if layout.header is not None and edit.added:
             rows[layout.header - 1] = tuple(edit.added)
-        last = self._span(layout.columns[-1])
-        if edit.private:
-            self._keep_only_the_table(lines)
-        for place, cells in rows.items():
-            added = "".join(self.sep + self._quote(cell) for cell in cells)
-            lines[place] = plain.insert(lines[place], last(lines[place])[1], added)
-        if (sep := self._separator(suffix)) != self.sep:
-            line_end = "\r\n" if "\r" in text else "\n"
-            lines = [_resaved(_reader(filter(None, lines), self.sep), sep, line_end)]
-        return plain.encode("".join(lines), self.content.data, encoding)
-
-    def _keep_only_the_table(self, lines: list[str]) -> None:
-        for number in self.layout.skipped:
+        last = self._cutter(layout.columns[-1])
+        for place, added in rows.items():
+            before, cell, after = last(lines[place])
+            lines[place] = self.sep.join([before + cell, *map(self._quote, added)]) + after
+        for number in layout.skipped if edit.private else ():
             lines[number - 1] = ""
-        for span in map(self._span, self.layout.aside):
-            for place, line in enumerate(lines):
-                with suppress(ValueError):  # The row ends before this column.
-                    start, end = span(line)
-                    lines[place] = line[:start] + line[end:]
+        sep, aside = self._separator(suffix), set(layout.aside if edit.private else ())
+        if sep != self.sep or aside:
+            cells = _reader(filter(None, lines), self.sep)
+            kept = (["" if at in aside else cell for at, cell in enumerate(row)] for row in cells)
+            lines = [_resaved(kept, sep, "\r\n" if "\r" in text else "\n")]
+        return plain.encode("".join(lines), self.content.data, self.encoding)
 
-    def _span(self, column: int, padding: bool = False) -> plain.Span:
+    def _cutter(self, column: int, padding: bool = False) -> plain.Cutter:
         field = rf' *+(?:"(?:[^"]|"")*+")?[^{re.escape(self.sep)}\r\n]*'
-        return plain.field_span(field, self.sep, column, padding)
+        return plain.field_cutter(field, self.sep, column, padding)
 
     def _quote(self, value: Any) -> str:
         cell = str(value)
         if isinstance(value, float):
-            cell = "" if cell == "nan" else cell.replace(".", str(self.options.decimal))
-        needs_quotes = set(cell) & {self.sep, '"', "\r", "\n"} or (self.sep == " " and not cell)
-        return '"' + cell.replace('"', '""') + '"' if needs_quotes else cell
+            cell = "" if cell == "nan" else cell.replace(".", self.decimal)
+        return _resaved([[cell]], self.sep).removesuffix("\r\n") if cell or self.sep == " " else ""

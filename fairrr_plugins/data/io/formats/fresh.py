@@ -30,6 +30,7 @@ class Fresh:
 
     frame: pd.DataFrame
 
+    @property
     def suffixes(self) -> tuple[str, ...]:
         return tuple(_WRITERS)
 

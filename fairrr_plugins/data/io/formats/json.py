@@ -67,7 +67,7 @@ def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     routes = [route for route in routes if route not in parents or cells[route].notna().any()]
     names, renamed = distinct_names(".".join(route) for route in routes)
     table = infer_types(
-        zip(names, (_texts(cells[route]) for route in routes), strict=True),
+        pa.table([_texts(cells[route]) for route in routes], names),
         np.arange(1, len(flat) + 1),
         replace(options, encoding=encoding),
     )
@@ -226,6 +226,7 @@ class _Json:
     shape: _Shape
     routes: list[Route]
 
+    @property
     def suffixes(self) -> tuple[str, ...]:
         by_lines = not self.shape.root
         return (*JSON_LINES, ".json") if by_lines else (".json", self.content.suffix)

@@ -190,9 +190,7 @@ def _relabelled(labels: pa.Array, edit: Edit) -> pa.Array:
 @dataclass(frozen=True)
 class _Parquet:
     data: bytes
-
-    def suffixes(self) -> tuple[str, ...]:
-        return ".parquet", ".pq"
+    suffixes = (".parquet", ".pq")
 
     def losses(self, suffix: str, private: bool) -> list[str]:
         return parquet_losses(pa.py_buffer(self.data), private)

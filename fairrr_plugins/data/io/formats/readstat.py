@@ -82,6 +82,7 @@ class _File:
     content: Content
     options: ReadOptions
 
+    @property
     def suffixes(self) -> tuple[str, ...]:
         return (self.content.suffix,)
 

@@ -65,9 +65,7 @@ class _Stata:
     rows: int
     names: list[str]
     value_labels: ValueLabels
-
-    def suffixes(self) -> tuple[str, ...]:
-        return (".dta",)
+    suffixes = (".dta",)
 
     def losses(self, suffix: str, private: bool) -> list[str]:
         if private and _Dta(self.data, self.rows, len(self.names)).parts["characteristics"]:

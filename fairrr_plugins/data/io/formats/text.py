@@ -6,18 +6,18 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import charset_normalizer
+import chardet
 
 from fairrr_plugins.data.io.formats import SUFFIXES
 from fairrr_plugins.data.table import Change, Edit
 from fairrr_plugins.options import spell
 
-Span = Callable[[str], tuple[int, int]]
+Cutter = Callable[[str], tuple[str, str, str]]
 
-# Left to weigh every code page, the library reads Western names as Central European or Mac text.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-# The library's measure of noise: its usual limit, and one that only control characters reach.
-_NOISY, _BINARY = 0.2, 2.0
+# A table has too few words to tell code pages apart: left to weigh them all, the library takes
+# Western names for Central European, Cyrillic or Thai text.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+_GLANCE = 4096
 _BOM = "\ufeff"
 
 
@@ -25,21 +25,20 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, tuple[str, ...]
     """The text, its encoding, and a note if that was a guess."""
     notes: tuple[str, ...] = ()
     if encoding is None:
-        matches = charset_normalizer.from_bytes(
-            data, threshold=_BINARY, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        # One accent in the last row settles it, so only plain ASCII is judged by its start.
+        evidence = data[:_GLANCE] if data.isascii() else data
+        found = chardet.detect(
+            evidence, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding=None
         )
-        # A table of symbols looks like noise to the library, but bytes are not Unicode by chance.
-        likely = [m for m in matches if m.chaos < (_NOISY if m.encoding == "cp1252" else _BINARY)]
-        match = min(likely, key=lambda each: each.encoding == "cp1252", default=None)
-        if match is None:
+        if (encoding := found["encoding"]) is None:
             raise ValueError(
                 f"It is not text, or not in UTF-8, UTF-16 or Windows-1252. If it is one of "
                 f"{', '.join(SUFFIXES)}, rename it to end so; if not, export it as CSV. "
                 f"For text in another encoding, such as cp1251, set {spell('encoding')}."
             )
-        encoding = "utf_8" if match.encoding == "ascii" else match.encoding
-        if encoding == "cp1252":
-            notes = (f"Read as Windows-1252 text. If letters look wrong, set {spell('encoding')}.",)
+        if encoding == "Windows-1252":
+            notes = (f"Read as {encoding} text. If letters look wrong, set {spell('encoding')}.",)
+    encoding = "utf-8" if encoding == "ascii" else encoding  # A new label may need more.
     try:
         return data.decode(encoding).removeprefix(_BOM), encoding, notes
     except LookupError:
@@ -62,43 +61,32 @@ def encode(text: str, original: bytes, encoding: str) -> bytes:
     return mark * original.startswith(mark) + text.encode(codec)
 
 
-def field_span(field: str, separator: str, position: int, padding: bool = False) -> Span:
-    """A function that finds field number `position` of a line, with or without its padding."""
+def field_cutter(field: str, separator: str, position: int, padding: bool = False) -> Cutter:
+    """A function that cuts a line around field `position`, with or without its padding."""
     pattern = re.compile(f"(?:(?>{field}){re.escape(separator)}){{{position}}}({field})")
 
-    def span(line: str) -> tuple[int, int]:
-        match = pattern.match(line)
-        if match is None:
+    def cut(line: str) -> tuple[str, str, str]:
+        if not (match := pattern.match(line)):
             raise ValueError(f"Cannot find field {position + 1} in {line[:60]!r}.")
-        if padding:
-            return match.span(1)
-        start = match.end(1) - len(match[1].lstrip())
-        return start, start + len(match[1].strip())
+        cell = match[1] if padding else match[1].strip()
+        start = line.index(cell, match.start(1))
+        return line[:start], cell, line[start + len(cell) :]
 
-    return span
+    return cut
 
 
 def change_labels(
-    lines: list[str], places: Sequence[int], edit: Edit, span: Span, quote: Callable[[Any], str]
+    lines: list[str], places: Sequence[int], edit: Edit, cut: Cutter, quote: Callable[[Any], str]
 ) -> None:
     """Replace label cells in `lines`, where row `i` of the table is line `places[i]`."""
 
     def spelling(change: Change) -> str:
-        if change.model is None:
-            return quote(change.value)
-        model = lines[places[change.model]]
-        cell = model[slice(*span(model))].strip()
+        cell = "" if change.model is None else cut(lines[places[change.model]])[1].strip()
         # Quotes can hold padding of their own, which would point to the model row.
-        hides_padding = edit.private and cell[0] in "'\"" and cell[1:-1] != cell[1:-1].strip()
-        return quote(change.value) if hides_padding else cell
+        hides_padding = edit.private and re.search(r"""^['"]\s|\s['"]$""", cell)
+        return cell if cell and not hides_padding else quote(change.value)
 
-    spelled = [spelling(change) for change in edit.changes]
-    for change, cell in zip(edit.changes, spelled, strict=True):
+    for change, cell in [(change, spelling(change)) for change in edit.changes]:
         for place in (places[row] for row in change.rows):
-            start, end = span(lines[place])
-            lines[place] = lines[place][:start] + cell + lines[place][end:]
-
-
-def insert(line: str, at: int, text: str) -> str:
-    """`line` with `text` put in at position `at`."""
-    return line[:at] + text + line[at:]
+            before, _, after = cut(lines[place])
+            lines[place] = before + cell + after

@@ -14,7 +14,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats import Content, xlsx
 from fairrr_plugins.data.io.formats.fresh import new_workbook
-from fairrr_plugins.data.io.layout import Grid, Layout, read_grid, rows_to_sample
+from fairrr_plugins.data.io.header import sample_rows
+from fairrr_plugins.data.io.layout import Grid, Layout
 from fairrr_plugins.data.io.typed import cell_text
 from fairrr_plugins.data.names import listed, suggestion
 from fairrr_plugins.data.table import Edit, Table
@@ -35,10 +36,10 @@ def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     _check_corners(content.data, wanted)
     sheet = max((_load(book, name) for name in wanted), key=lambda each: each.height * each.width)
     limits.check_shape(sheet.height, sheet.width)
-    rows = sheet.to_python(skip_empty_area=False)[: limit and limit + rows_to_sample(options)]
+    rows = sheet.to_python(skip_empty_area=False)[: limit and limit + sample_rows(options)]
     columns = [pa.chunked_array([[*map(cell_text, cells)]]) for cells in zip(*rows, strict=True)]
     grid = Grid(columns, np.arange(1, len(rows) + 1), np.full(len(rows), len(columns)))
-    table, layout = read_grid(grid, replace(options, sheet=sheet.name))
+    table, layout = grid.read(replace(options, sheet=sheet.name))
     notes = table.notes
     if len(wanted) > 1:
         chosen = f"Read sheet {sheet.name!r} of {listed(names)} ({spell('sheet')} changes that)."
@@ -89,6 +90,7 @@ class _Workbook:
     layout: Layout
     names: list[str]
 
+    @property
     def suffixes(self) -> tuple[str, ...]:
         return (".xlsx", ".xlsm") if self.content.suffix == ".xlsm" else (".xlsx",)
 

@@ -3,7 +3,6 @@
 MAX_BYTES = 2**30
 MAX_WORKBOOK_BYTES = 200 * 2**20
 MAX_LINE_BYTES = 32 * 2**20
-MAX_SHEET_CELLS = 100_000_000
 MAX_SHEET_ROWS = 1_048_576
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 2_000
@@ -32,15 +31,6 @@ def check_workbook_bytes(size: int) -> None:
         raise ValueError(
             f"It is past the limit of {MAX_WORKBOOK_BYTES / 2**20:,g} MiB for a workbook. "
             "Save the sheet as CSV or Parquet."
-        )
-
-
-def check_sheet(corner: str, rows: int, columns: int) -> None:
-    """Refuse a workbook whose cells reach so far that it would not fit in memory."""
-    if rows * columns > MAX_SHEET_CELLS:
-        raise ValueError(
-            f"A sheet reaches to cell {corner}, past the limit of {MAX_SHEET_CELLS:,} cells for "
-            "a sheet. Delete the rows and columns around the table, or save it as CSV."
         )
 
 

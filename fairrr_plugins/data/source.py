@@ -31,14 +31,6 @@ def open_source(source: Any, options: ReadOptions | None = None) -> Table:
     return replace(table, options=ReadOptions(real_values=options.real_values))
 
 
-def preview(source: StrPath, options: ReadOptions | None = None, rows: int = 200) -> Table:
-    """The first rows, without parsing the rest of a file. It cannot be written back."""
-    if _is_entry(source):
-        table = load_entry(str(source))
-        return replace(table, frame=table.frame.head(rows), sha256="", origin=None)
-    return read_file(_existing(source), options or ReadOptions(), rows)
-
-
 def _is_entry(source: StrPath) -> bool:
     return isinstance(source, str) and source in CATALOGUE
 

@@ -60,7 +60,6 @@ class Table:
     text. `options` are the ones used, with what was worked out filled in. `choice` holds defaults.
     `spellings` has the source's own text for columns of decimals that lose some of it as numbers.
     `losses` say what the source has that no written copy will.
-    A preview has only the first rows, no hash and no `origin`.
     """
 
     frame: pd.DataFrame = field(repr=False)

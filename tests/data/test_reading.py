@@ -18,8 +18,7 @@ from pandas.testing import assert_frame_equal
 
 from fairrr_plugins.data import limits, read_table, source
 from fairrr_plugins.data.io import reading
-from fairrr_plugins.data.source import open_source, preview
-from fairrr_plugins.options import ReadOptions
+from fairrr_plugins.data.source import open_source
 
 
 def text(frame, **options):
@@ -74,7 +73,6 @@ def test_every_format_gives_the_frame_that_was_saved(loans, save):
     assert_frame_equal(table.frame, loans)
     assert table.notes == ()
     assert table.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
-    assert_frame_equal(preview(path, rows=20).frame, loans[:20])
 
 
 @pytest.mark.parametrize("resave", RESAVINGS.values(), ids=RESAVINGS)
@@ -304,19 +302,10 @@ def test_the_size_limit_is_on_unpacked_content(write, monkeypatch):
         read_table(write(gzip.compress(b"1,2\n" * 10_000), "table.csv.gz"))
 
 
-def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD20000"] = "x"
-    book.save(tmp_path / "far.xlsx")
-    with pytest.raises(ValueError, match="XFD20000"):
-        read_table(tmp_path / "far.xlsx")
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_preview_does_not_read_to_the_end(loans, write, monkeypatch, encoding):
-    monkeypatch.setattr(reading, "_BLOCK_BYTES", 2_001)
-    path = write((text(pd.concat([loans] * 2)) + '1,"broken').encode(encoding))
-    assert_frame_equal(preview(path, ReadOptions(), rows=15).frame, loans[:15])
+def test_a_file_of_many_blocks_is_read_whole(loans, write, monkeypatch, encoding):
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", 1_001)
+    assert_frame_equal(read_table(write(text(loans).encode(encoding))), loans)
 
 
 def test_the_examples_run():
@@ -407,6 +396,11 @@ def test_json_as_services_save_it(loans, write):
         read_table(write("[1, 2]", "t.json"))
 
 
+def test_nan_in_json_is_missing_among_words_too(write):
+    frame = read_table(write('[{"a": "x", "b": NaN}, {"a": NaN, "b": 1}]', "t.json"))
+    assert frame.isna().to_numpy().tolist() == [[False, True], [True, False]]
+
+
 def test_an_archive_may_hold_papers_and_pictures(loans, tmp_path):
     with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
         for name in ("README.txt", "about.txt", "codebook.csv", "pictures/logo.jpg"):
@@ -473,7 +467,7 @@ def test_a_sheet_has_a_limit_of_its_own(tmp_path, stated):
     for row in (["x"], *[[]] * 9_000, [None] * 16_000 + ["x"]):
         sheet.append(row)
     book.save(tmp_path / "far.xlsx")
-    with pytest.raises(ValueError, match="limit of 100,000,000 cells"):
+    with pytest.raises(ValueError, match="spans 144,041,002 cells, past the limit of 100,000,000"):
         read_table(tmp_path / "far.xlsx")
 
 

@@ -17,7 +17,7 @@ from fairrr_plugins.data import read_table
 from fairrr_plugins.data.io.atomic import atomic_write, staged_folder
 from fairrr_plugins.data.io.writing import suggested_path, write_relabelled
 from fairrr_plugins.data.prepare.dataset import prepare, prepare_batch
-from fairrr_plugins.data.source import open_source, preview
+from fairrr_plugins.data.source import open_source
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.options import Choice, ReadOptions
 
@@ -195,8 +195,6 @@ def test_bad_destinations_are_refused_and_leave_nothing_behind(loans, choice, wr
             write_relabelled(table, data, data.y, tmp_path / name)
     with pytest.raises(ValueError, match=r"flipped_mask.*60 rows"):
         write_relabelled(table, data, [True], tmp_path / "out.csv")
-    with pytest.raises(ValueError, match="preview"):
-        write_relabelled(preview(path), data, data.y, tmp_path / "out.csv")
     assert sorted(tmp_path.rglob("*")) == before
 
 

@@ -5,7 +5,7 @@ from itertools import compress, pairwise
 from statistics import median
 
 from fairrr_plugins.data.values import is_missing_mark, looks_numeric
-from fairrr_plugins.options import ReadOptions, spell
+from fairrr_plugins.options import spell
 
 SAMPLE_ROWS = 200
 HEADING_ROWS = 40
@@ -66,11 +66,6 @@ def _is_codes(row: Row) -> bool:
     places = [int(match[1]) if match[1] else ord(match[2]) for match in matches if match]
     steps = sum(after - before == 1 for before, after in pairwise(places))
     return steps >= max(3, 0.7 * (len(row) - 1))
-
-
-def sample_rows(options: ReadOptions) -> int:
-    """How many of the first rows decide where the header is."""
-    return SAMPLE_ROWS + (options.header if isinstance(options.header, int) else 0)
 
 
 def find_header(

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairrr_plugins.data.io.cells import infer_types
-from fairrr_plugins.data.io.header import HEADING_ROWS, SAMPLE_ROWS, find_header, sample_rows
+from fairrr_plugins.data.io.header import HEADING_ROWS, SAMPLE_ROWS, find_header
 from fairrr_plugins.data.io.typed import BLANKS
 from fairrr_plugins.data.names import counted, distinct_names, listed
 from fairrr_plugins.data.table import Table
@@ -80,12 +80,13 @@ class Grid:
         if not self.filled.any():
             raise ValueError("It is empty.")
         used = self.filled.any(axis=1)
-        top = np.flatnonzero(used)[: sample_rows(options)]
+        named = options.header if isinstance(options.header, int) else 0
+        top = np.flatnonzero(used)[: named + SAMPLE_ROWS]
         numbers = self.numbers[top].tolist()
         found, start = find_header([*map(self._row, top)], numbers, options.header)
         at = None if found is None else top[found]
-        is_data = used & (np.arange(len(used)) > (top[start - 1] if start else -1))
-        width = np.bincount(self.widths[is_data]).argmax() if at is None else self.widths[at]
+        is_data = used & (np.arange(len(self.numbers)) > (top[start - 1] if start else -1))
+        width = int(np.bincount(self.widths[is_data]).argmax() if at is None else self.widths[at])
         columns, aside = self._columns(at, width, is_data)
         is_data &= self.filled[:, columns].any(axis=1)
         if at is not None:

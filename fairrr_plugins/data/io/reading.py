@@ -21,15 +21,12 @@ from fairrr_plugins.options import ReadOptions
 _BLOCK_BYTES = 2**20
 
 
-def read_file(path: Path, options: ReadOptions, limit: int | None = None) -> Table:
-    """Read a file, or with `limit` its first rows. Every failure is a ValueError that names it."""
+def read_file(path: Path, options: ReadOptions) -> Table:
+    """Read a file. Every failure is a ValueError that names it."""
     try:
-        table = _read(path, options, limit)
+        return without_bookkeeping(_read(path, options))
     except Exception as error:
         raise ValueError(f"Cannot read {path.name}. {_cause(error)}") from error
-    if table.frame.empty:
-        raise ValueError(f"Cannot read {path.name}. It has no rows of data.")
-    return without_bookkeeping(replace(table, name=path.name, path=path.absolute()))
 
 
 def _cause(error: Exception) -> str:
@@ -43,31 +40,30 @@ def _cause(error: Exception) -> str:
     return f"It is truncated, damaged or not what its name says ({shortened(str(error), 200)})."
 
 
-def _read(path: Path, options: ReadOptions, limit: int | None) -> Table:
+def _read(path: Path, options: ReadOptions) -> Table:
     limits.check_bytes(path.stat().st_size)
     with path.open("rb") as file:
         stream, name, others = open_content(file, path)
         kind, suffix = format_of(name), split_name(name)[1]
         reader = import_module(f"fairrr_plugins.data.io.formats.{kind}")
-        by_lines = kind in ("delimited", "arff") or suffix in JSON_LINES
-        data = stream.read(_BLOCK_BYTES)
-        if len(data) == _BLOCK_BYTES and by_lines and limit is not None:
-            data = _whole_lines(data)
-        elif len(data) == _BLOCK_BYTES:
-            width = reader.width(_whole_lines(data), options) if by_lines else 0
-            data = _within_limits(stream, width)
+        if len(data := stream.read(_BLOCK_BYTES)) == _BLOCK_BYTES:
+            by_lines = kind in ("delimited", "arff") or suffix in JSON_LINES
+            data = _within_limits(
+                stream, reader.width(_whole_lines(data), options) if by_lines else 0
+            )
+        file.seek(0)
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     limits.check_bytes(len(data))
     if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE) or data.isspace():
         raise ValueError("It is empty.")
-    table = replace(reader.read(Content(data, suffix, path), options, limit), format=kind)
+    table = reader.read(Content(data, suffix, path), options)
+    if table.frame.empty:
+        raise ValueError("It has no rows of data.")
     if others:
         note = f"Read {name.name!r} from the archive, and not {listed(others, joiner='or')}."
         lost = f"The archive's other files, {listed(others)}, are not copied."
         table = replace(table, notes=(note, *table.notes), losses=(lost, *table.losses))
-    if limit is not None:
-        return replace(table, frame=table.frame.head(limit), origin=None, spellings={})
-    with path.open("rb") as file:
-        return replace(table, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+    return replace(table, name=path.name, path=path.absolute(), format=kind, sha256=digest)
 
 
 def _whole_lines(data: bytes) -> bytes:
@@ -84,7 +80,9 @@ def _within_limits(stream: IO[bytes], width: int) -> bytes:
         size += len(block)
         limits.check_bytes(size)
         if width:
-            ends = np.count_nonzero(np.frombuffer(block, "u1") == ord("\n")) or block.count(b"\r")
+            ends = int(np.count_nonzero(np.frombuffer(block, "u1") == ord("\n"))) or block.count(
+                b"\r"
+            )
             lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
             # Some lines are headings; the reader counts exactly.
             limits.check_shape(max(lines - SAMPLE_ROWS, 0), width)

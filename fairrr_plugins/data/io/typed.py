@@ -71,7 +71,7 @@ def tidied(texts: pa.Array | pa.ChunkedArray) -> Any:
 
 def cell_text(value: object) -> str:
     """A typed cell as the text that `infer_types` reads back to it."""
-    if value is None:
+    if value is None or (isinstance(value, float) and np.isnan(value)):
         return ""
     if isinstance(value, float):
         text = spell(value) if abs(value) < 1e15 else repr(float(value))

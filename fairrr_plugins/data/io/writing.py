@@ -46,8 +46,6 @@ def export_losses(table: Table, path: StrPath, *, private: bool = False) -> tupl
 
 
 def _origin(table: Table) -> Origin:
-    if table.origin is None and table.format != "catalogue":
-        raise ValueError("A preview cannot be written; open the whole table.")
     return table.origin or Fresh(table.frame)
 
 
@@ -73,8 +71,6 @@ def write_relabelled(
 
     The other arguments are those of `make_edit`, for the rows and labels of `dataset`.
     """
-    if not table.sha256:
-        raise ValueError("A preview cannot be written; open the whole table.")
     if dataset.sha256 != table.sha256:
         raise ValueError(f"The data set was not prepared from this table, {table.name}.")
     suffix = check_destination(table, path)

@@ -1,6 +1,6 @@
 """The file formats, known by their suffix.
 
-Each has a module here with `read(content, options, limit)`, which gives a table whose `origin`
+Each has a module here with `read(content, options)`, which gives a table whose `origin`
 writes the file again.
 """
 

@@ -21,7 +21,7 @@ _WEIGHT = re.compile(r"\s*,\s*\{\s*[0-9.eE+-]+\s*\}(?=\s*$)")
 _NUMERIC = ("numeric", "real", "integer")
 
 
-def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions) -> Table:
     """Read ARFF, keeping the text to be written again."""
     text, encoding, notes = plain.decode(content.data, options.encoding)
     lines = plain.split_lines(text)
@@ -30,7 +30,7 @@ def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     limits.check_shape(len(places), len(kinds))
     if "relational" in kinds:
         raise ValueError("It has a relational attribute, which is a table inside a cell.")
-    loaded = _load(lines[: start + 1] + [lines[place] for place in places[:limit]])
+    loaded = _load(lines[: start + 1] + [lines[place] for place in places])
     cells = pd.DataFrame(loaded["data"], columns=[name for name, _ in loaded["attributes"]])
     numeric = [name for name, kind in zip(cells, kinds, strict=True) if kind in _NUMERIC]
     frame, renamed = plain_frame(cells.assign(**{name: _numbers(cells[name]) for name in numeric}))

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from statistics import mode
 from typing import Any
 
@@ -18,7 +18,6 @@ from pyarrow import csv as arrow
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats import DELIMITED, SEPARATORS, Content
 from fairrr_plugins.data.io.formats import text as plain
-from fairrr_plugins.data.io.header import sample_rows
 from fairrr_plugins.data.io.layout import Grid, Layout
 from fairrr_plugins.data.table import Edit, Table
 from fairrr_plugins.options import ReadOptions, spell
@@ -29,16 +28,15 @@ _SAMPLE_CHARACTERS = 2**16
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 
 
-def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions) -> Table:
     """Read delimited text, keeping it to be written again."""
     text, encoding, notes = plain.decode(content.data, options.encoding)
     sep, fields = _dialect(text, options.sep)
     odd = '"' in text and _has_odd_quotes(text, sep)
-    starts = np.flatnonzero([*map(bool, _records(text, sep))]) if odd and not limit else None
-    if limit or odd or sep == " " or not sep.isascii():
+    starts = np.flatnonzero([*map(bool, _records(text, sep))]) if odd else None
+    if odd or sep == " " or not sep.isascii():
         # Arrow takes none of these, so it gets them as a plain file.
-        rows = islice(_reader(plain.split_lines(text), sep), limit and limit + sample_rows(options))
-        source = _resaved(rows, ",").encode(), ","
+        source = _resaved(_reader(plain.split_lines(text), sep), ",").encode(), ","
     else:
         source = content.data if encoding == "utf-8" else text.encode(), sep
     del text

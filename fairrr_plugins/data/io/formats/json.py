@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from functools import cache
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,10 +24,8 @@ from fairrr_plugins.options import ReadOptions
 # The keys and positions that lead to a value. The first is its place among the file's values.
 Route = tuple[Any, ...]
 
-# As Decimals, long integers beside a null keep every digit in a frame.
-_DECODER = json.JSONDecoder(parse_int=Decimal)
+_DECODER = json.JSONDecoder()
 _SPACE, _PUNCTUATION = re.compile(r"\s*"), re.compile(r"\s*[:,]?\s*")
-_NESTING = "\x1f"
 # What pandas saves beside the rows to describe them.
 _DESCRIPTIONS = ("columns", "index", "schema")
 
@@ -48,29 +44,26 @@ class _Shape:
     others: tuple[str, ...] = ()
 
 
-def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions) -> Table:
     """Read JSON, keeping the text to be written again. A nested field is named `person.sex`."""
     limits.check_cells(content.data.count(b","))
     text, encoding, notes = plain.decode(content.data, options.encoding)
-    values = [value for value, _, _ in islice(_values(text), limit and limit + 1)]
+    values = [value for value, _, _ in _values(text)]
     by_lines = len(values) > 1 or (content.suffix in JSON_LINES and isinstance(values[0], dict))
     shape, records = (_Shape((), [*range(len(values))]), values) if by_lines else _find(values[0])
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise ValueError(f"Row {number} is no object with named fields, so this is no table.")
-    routes = list(dict.fromkeys(route for record in records[:limit] for route in _leaves(record)))
-    limits.check_shape(len(records), len(routes))
+    rows = [dict(_leaves(record)) for record in records]
+    routes = list(dict.fromkeys(route for row in rows for route in row))
+    limits.check_shape(len(rows), len(routes))
     # A null in place of an object is no column of its own.
     parents = {route[:length] for route in routes for length in range(1, len(route))}
-    flat = pd.json_normalize(records[:limit], sep=_NESTING)
-    cells = {route: flat[_NESTING.join(route)] for route in routes}
-    routes = [route for route in routes if route not in parents or cells[route].notna().any()]
+    routes = [r for r in routes if r not in parents or any(row.get(r) is not None for row in rows)]
     names, renamed = distinct_names(".".join(route) for route in routes)
-    table = infer_types(
-        pa.table([_texts(cells[route]) for route in routes], names),
-        np.arange(1, len(flat) + 1),
-        replace(options, encoding=encoding),
-    )
+    cells = [[cell_text(row.get(route)).strip(BLANKS) for row in rows] for route in routes]
+    numbers, options = np.arange(1, len(rows) + 1), replace(options, encoding=encoding)
+    table = infer_types(pa.table(cells, names), numbers, options)
     if shape.others:
         notes += (f"Read the rows under {shape.root[-1]!r}, and not {listed(shape.others)}.",)
     if shape.names is not None:
@@ -161,17 +154,12 @@ def _from_list(rows: list[Any], root: Route, columns: Any) -> tuple[_Shape, list
     return _Shape(root, [*range(start, len(rows))], names=names), records
 
 
-def _leaves(record: dict[str, Any]) -> Iterator[Route]:
+def _leaves(record: dict[str, Any], route: Route = ()) -> Iterator[tuple[Route, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from ((key, *route) for route in _leaves(value))
+            yield from _leaves(value, (*route, key))
         else:
-            yield (key,)
-
-
-def _texts(cells: pd.Series) -> pa.ChunkedArray:
-    values = cells.astype(object).where(cells.notna(), None)
-    return pa.chunked_array([[cell_text(value).strip(BLANKS) for value in values]], pa.string())
+            yield (*route, key), value
 
 
 def _dump(value: Any) -> str:

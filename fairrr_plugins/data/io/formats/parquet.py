@@ -24,15 +24,13 @@ _CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4", "UNKNOWN": "LZ4"}
 _TYPE_METADATA = (b"pandas", b"geo", b"org.apache.spark.")
 
 
-def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions) -> Table:
     """Read Parquet. A saved index of row identifiers is a column, left out of the features."""
     data = content.data
     file = open_parquet(pa.py_buffer(data))
     limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
     _check_text_size(pa.py_buffer(data), file.metadata)
-    whole = limit is None or not file.metadata.num_rows
-    rows = file.read() if whole else pa.Table.from_batches([next(file.iter_batches(limit))])
-    frame, notes = plain_table(rows)
+    frame, notes = plain_table(file.read())
     index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     identifiers = tuple(
         name

@@ -27,12 +27,12 @@ _READERS: dict[str, Any] = {
 }
 
 
-def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions) -> Table:
     """Read the file, with value labels in place of their codes."""
     _, about = _load(content, options, metadataonly=True)
     limits.check_shape(about.number_rows or 0, about.number_columns)
     limits.check_bytes((about.number_rows or 0) * sum(_text_widths(about).values()))
-    codes, about = _load(content, options, row_limit=limit or 0)
+    codes, about = _load(content, options)
     limits.check_shape(*codes.shape)
     if content.suffix != ".sas7bdat":
         frame, notes = plain_frame(labelled(codes, about.variable_value_labels))

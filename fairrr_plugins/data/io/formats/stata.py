@@ -7,7 +7,7 @@ each variable, then rows of fixed width.
 
 import io
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ import pyreadstat
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats import Content
-from fairrr_plugins.data.io.formats.fresh import Fresh
 from fairrr_plugins.data.io.formats.readstat import ValueLabels, labelled
 from fairrr_plugins.data.io.typed import plain_frame
 from fairrr_plugins.data.names import shortened
@@ -38,25 +37,22 @@ _NEW_TYPES = {65530: "i1", 65529: "i2", 65528: "i4", 65527: "f4", 65526: "f8", 3
 _MISSING_DOUBLE = 2.0**1023
 
 
-def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions) -> Table:
     """Read a Stata file, with value labels in place of their codes."""
     data = content.data
     about = pyreadstat.read_dta(io.BytesIO(data), metadataonly=True)[1]
     limits.check_shape(about.number_rows or 0, about.number_columns or 0)
     try:
-        with pd.read_stata(io.BytesIO(data), convert_categoricals=False, iterator=True) as reader:
-            stored = labelled(reader.read(limit), about.variable_value_labels)
+        codes = pd.read_stata(io.BytesIO(data), convert_categoricals=False)
     except ValueError as error:
         cause = shortened(" ".join(str(error).split()), 200)
         raise ValueError(f"It is truncated, or not Stata that pandas reads ({cause}).") from error
-    frame, notes = plain_frame(stored)
+    frame, notes = plain_frame(labelled(codes, about.variable_value_labels))
+    table = Table(frame, notes=tuple(notes), options=options)
     if data[0] < 113 and not data.startswith(b"<"):
         lost = "In a file from before Stata 8, value labels replace their codes."
-        return Table(
-            frame, notes=tuple(notes), options=options, origin=Fresh(frame), losses=(lost,)
-        )
-    origin = _Stata(data, len(frame), list(stored), about.variable_value_labels)
-    return Table(frame, notes=tuple(notes), options=options, origin=origin)
+        return replace(table, losses=(lost,))
+    return replace(table, origin=_Stata(data, len(frame), list(codes), about.variable_value_labels))
 
 
 @dataclass(frozen=True)

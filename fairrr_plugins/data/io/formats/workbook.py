@@ -8,23 +8,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from openpyxl.utils.cell import coordinate_to_tuple
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from fairrr_plugins.data import limits
 from fairrr_plugins.data.io.formats import Content, xlsx
 from fairrr_plugins.data.io.formats.fresh import new_workbook
-from fairrr_plugins.data.io.header import sample_rows
 from fairrr_plugins.data.io.layout import Grid, Layout
 from fairrr_plugins.data.io.typed import cell_text
 from fairrr_plugins.data.names import listed, suggestion
 from fairrr_plugins.data.table import Edit, Table
 from fairrr_plugins.options import ReadOptions, spell
 
-_CORNER = re.compile(r'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3}\d+)"')
 
-
-def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
+def read(content: Content, options: ReadOptions) -> Table:
     """Read one sheet: the one named, else the largest."""
     limits.check_workbook_bytes(len(content.data))
     if content.data.startswith(b"PK"):
@@ -33,10 +29,9 @@ def read(content: Content, options: ReadOptions, limit: int | None) -> Table:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
     names = _worksheets(book)
     wanted = names if options.sheet is None else [_find_sheet(str(options.sheet), names)]
-    _check_corners(content.data, wanted)
     sheet = max((_load(book, name) for name in wanted), key=lambda each: each.height * each.width)
     limits.check_shape(sheet.height, sheet.width)
-    rows = sheet.to_python(skip_empty_area=False)[: limit and limit + sample_rows(options)]
+    rows = sheet.to_python(skip_empty_area=False)
     columns = [pa.chunked_array([[*map(cell_text, cells)]]) for cells in zip(*rows, strict=True)]
     grid = Grid(columns, np.arange(1, len(rows) + 1), np.full(len(rows), len(columns)))
     table, layout = grid.read(replace(options, sheet=sheet.name))
@@ -52,19 +47,13 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
         return book.get_sheet_by_name(name)
     except CalamineError as error:
-        # The library has the same limit, for a sheet that does not state its size.
-        if cells := re.search(r"(\d+) cells requested", str(error)):
-            limits.check_sheet(f"{int(cells[1]):,}", int(cells[1]), 1)
+        # A sheet is loaded as a full rectangle, so the library refuses one with a far-off cell.
+        if cells := re.search(r"(\d+) cells requested, max (\d+)", str(error)):
+            raise ValueError(
+                f"Up to its last cell, sheet {name!r} spans {int(cells[1]):,} cells, past the "
+                f"limit of {int(cells[2]):,}. Delete the rows and columns around the table."
+            ) from None
         raise
-
-
-def _check_corners(data: bytes, sheets: list[str]) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell can exhaust memory."""
-    for name in sheets if xlsx.is_xlsx(data) else ():
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            start = archive.open(xlsx.sheet_part(archive, name)).read(4096)
-        if corner := _CORNER.search(start.decode("ascii", "ignore")):
-            limits.check_sheet(corner[1], *coordinate_to_tuple(corner[1]))
 
 
 def _worksheets(book: CalamineWorkbook) -> list[str]:
@@ -122,7 +111,8 @@ class _Workbook:
 
     def render(self, edit: Edit, suffix: str) -> bytes:
         if edit.private:
-            return xlsx.retyped(new_workbook({self.sheet: self._table_alone(edit)}), suffix)
+            alone = new_workbook({self.sheet: self._table_alone(edit)})
+            return xlsx.packed(xlsx.unpacked(alone), suffix)
         data = self.content.data
         if not xlsx.is_xlsx(data):
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))

@@ -35,39 +35,33 @@ def is_xlsx(data: bytes) -> bool:
     return data.startswith(b"PK") and zipfile.Path(io.BytesIO(data), _BOOK).exists()
 
 
-def sheet_part(archive: zipfile.ZipFile, name: str) -> str:
-    """The name in the archive of a sheet's XML."""
-    sheets = ElementTree.fromstring(archive.read(_BOOK)).iterfind(".//{*}sheet")
+def _sheet_part(parts: dict[str, bytes], name: str) -> str:
+    sheets = ElementTree.fromstring(parts[_BOOK]).iterfind(".//{*}sheet")
     sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
-    links = ElementTree.fromstring(archive.read(_LINKS))
+    links = ElementTree.fromstring(parts[_LINKS])
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
     return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
 
 
 def losses(data: bytes, suffix: str) -> list[str]:
     """Sentences on what `edited` changes besides the labels."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = archive.namelist()
-        sheets = (archive.read(name) for name in names if name.startswith("xl/worksheets/"))
-        formulas = any(re.search(rb"<(\w+:)?f[ >]", sheet) for sheet in sheets)
-    said = []
-    if formulas:
+    parts, said = unpacked(data), []
+    sheets = (part for name, part in parts.items() if name.startswith("xl/worksheets/"))
+    if any(re.search(rb"<(\w+:)?f[ >]", sheet) for sheet in sheets):
         said.append(
             "Formulas are kept, but any in the label column become values. One that uses the "
             "labels has its old result until a spreadsheet program opens the file."
         )
-    if suffix == ".xlsx" and "xl/vbaProject.bin" in names:
+    if suffix == ".xlsx" and "xl/vbaProject.bin" in parts:
         said.append("Macros are not kept in a .xlsx file. Use a name ending in .xlsm.")
     return said
 
 
 def formula_columns(data: bytes, sheet: str, rows: np.ndarray) -> set[int]:
     """The columns, counted from 0, that formulas fill in any of `rows`."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        xml = archive.read(sheet_part(archive, sheet)).decode()
-    found, wanted = set(), set(rows.tolist())
-    for number, row in _rows(xml):
+    parts, found, wanted = unpacked(data), set[int](), set(rows.tolist())
+    for number, row in _rows(parts[_sheet_part(parts, sheet)].decode()):
         for column, cell in _cells(row).items() if _FORMULA.search(row[0]) else ():
             if formula := _FORMULA.search(cell):
                 own = f"{get_column_letter(column + 1)}{number}"
@@ -79,28 +73,25 @@ def formula_columns(data: bytes, sheet: str, rows: np.ndarray) -> set[int]:
 
 def edited(data: bytes, sheet: str, layout: Layout, edit: Edit, suffix: str) -> bytes:
     """The workbook with the edit made in the table that `layout` finds in `sheet`."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts, name = _parts(archive), sheet_part(archive, sheet)
+    parts = unpacked(data)
+    name = _sheet_part(parts, sheet)
     parts[name] = _edited_sheet(parts[name].decode(), layout, edit).encode()
     # The list of cells with formulas may now be wrong, and Excel makes it again.
     _remove(parts, "calcChain.xml")
     parts[_BOOK] = re.sub(
         rb"(<(?:\w+:)?calcPr\b)(?![^>]*fullCalcOnLoad)", rb'\1 fullCalcOnLoad="1"', parts[_BOOK]
     )
-    return _packed(parts, suffix)
+    return packed(parts, suffix)
 
 
-def retyped(data: bytes, suffix: str) -> bytes:
-    """The workbook as Excel expects one with this suffix."""
+def unpacked(data: bytes) -> dict[str, bytes]:
+    """The parts of a workbook, by name."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return _packed(_parts(archive), suffix)
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
-def _parts(archive: zipfile.ZipFile) -> dict[str, bytes]:
-    return {name: archive.read(name) for name in archive.namelist()}
-
-
-def _packed(parts: dict[str, bytes], suffix: str) -> bytes:
+def packed(parts: dict[str, bytes], suffix: str) -> bytes:
+    """The workbook as Excel expects one with this suffix."""
     if suffix == ".xlsx":
         _remove(parts, "vbaProject.bin")
     for other in _BOOK_TYPES.values():

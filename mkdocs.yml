@@ -35,6 +35,7 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: { warnings: false } # Some entries name several parameters.
+            extensions: [docs/hooks.py:OptionDefaults]
             heading_level: 3
             show_root_heading: true
             show_source: false

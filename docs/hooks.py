@@ -5,12 +5,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import griffe
 import typer
 from mkdocs.structure.files import File, Files
 
 from fairrr_plugins.cli.app import app
+from fairrr_plugins.options import OPTIONS, table
 
 ROOT = Path(__file__).parents[1]
+
+
+class OptionDefaults(griffe.Extension):
+    """Shows an option's default in the reference, in place of the call that declares it."""
+
+    def on_attribute_instance(self, *, attr: griffe.Attribute, **_: Any) -> None:
+        if attr.module.path == table.__name__ and attr.name in OPTIONS:
+            attr.value = repr(OPTIONS[attr.name].default)
 
 
 def on_files(files: Files, config: Any) -> Files:

@@ -39,6 +39,7 @@ plugins:
             heading_level: 3
             show_root_heading: true
             show_source: false
+            inherited_members: [write_report, to_dict, to_frame, plot]
             show_bases: false
 
 nav:

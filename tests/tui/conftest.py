@@ -19,7 +19,7 @@ from fairrr_tui.memory import FOLDER_VARIABLE
 from fairrr_tui.worker import process, serving
 
 NAMED_KEYS = {"space": " "}
-PATIENCE = 60  # Seconds.
+PATIENCE = 45  # Seconds.
 
 
 class User:
@@ -73,16 +73,31 @@ class User:
 
     async def presses(self, *keys):
         self.bursts(*keys)
-        await asyncio.sleep(0.01)
-        while self.app.keyboard.busy and self.app.is_running and not self.app._exit:
-            await asyncio.sleep(0.01)
+        arrived = asyncio.Event()
+        self.app.call_later(arrived.set)
+        async with asyncio.timeout(PATIENCE):
+            while (self.app.keyboard.busy or not arrived.is_set()) and not self.app._exit:
+                assert self.app.return_code is None, "The app crashed."
+                await asyncio.sleep(0.01)
+
+    def finds(self, text):
+        """The last place where `text` is drawn, within the open menu or dialog if there is one."""
+        screen = self.app.screen
+        box = next(iter([*screen.query("SelectOverlay:focus"), *screen.query(".dialog")]), screen)
+        for y, line in reversed(list(enumerate(self.lines))):
+            x = line.rfind(text, box.region.x, box.region.right)
+            if x >= 0 and y in box.region.line_range:
+                return x, y
+        return None
 
     async def clicks(self, text, beside=0):
-        """Click on the last place where `text` is drawn, or so many cells to its right."""
-        await self.until(lambda: any(text in line for line in self.lines), text)
-        await self.pilot.pause()
-        y, line = [(y, line) for y, line in enumerate(self.lines) if text in line][-1]
-        await self.pilot.click(offset=(line.rindex(text) + beside, y))
+        """Click on `text`, or so many cells to its right, once it has stopped moving."""
+        place = None
+        while place is None or place != self.finds(text):
+            await self.until(lambda: self.finds(text), text)
+            place = self.finds(text)
+            await self.pilot.pause()
+        await self.pilot.click(offset=(place[0] + beside, place[1]))
 
     async def fills(self, name, text):
         """Type into the box of a dialog."""

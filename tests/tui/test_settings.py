@@ -93,7 +93,7 @@ async def test_a_result_of_a_file_that_was_edited_is_not_shown_or_exported(start
         assert (await user.gets_result()).shown.fingerprint != first.shown.fingerprint
 
 
-async def test_every_option_of_the_table_has_a_control(start, settings, gate):
+async def test_every_option_of_the_table_has_a_control(start, settings):
     fields = set(ELSEWHERE)
     async with start(settings) as user:
         for keys in (["s"], ["escape", "c", "ctrl+l"]):

@@ -10,14 +10,13 @@ from __future__ import annotations
 import asyncio
 from collections import deque
 from contextlib import suppress
-from typing import cast
 
 from textual import events
-from textual.app import App
+from textual.app import App, ScreenStackError
 from textual.command import CommandPalette
 from textual.message_pump import MessagePump
 
-LONGEST_WAIT = 2.0  # Seconds after which a key is handed over, however busy the screen is.
+LONGEST_WAIT = 20.0  # Seconds after which a key is handed over, however busy the screen is.
 QUIET_TURNS = 3  # A message takes up to this many turns of the event loop to show in a queue.
 # The class of a screen whose controls have yet to be filled. Keys wait for it, but for these:
 FILLING, WAYS_OUT = "-filling", ("escape", "ctrl+q")
@@ -39,34 +38,38 @@ class Keyboard:
 
     def holds(self, event: events.Event) -> bool:
         """Keep the event for later, if it is a key that has just arrived."""
-        is_typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
-        if not is_typed or event is self._handed:
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            return False
+        if not self._app.screen_stack:  # The app is closing, and nothing is left to take it.
+            return True
+        if event is self._handed:
             return False
         if getattr(event, "key", None) in WAYS_OUT and self._app.screen.has_class(FILLING):
             self._waiting.clear()
             return False
-        self._waiting.append(cast("events.Key | events.Paste", event))
+        self._waiting.append(event)
         self._arrived.set()
         return True
 
     async def relay(self) -> None:
-        """Hand the keys over, for as long as the app runs."""
-        while await self._arrived.wait():
-            if not self._waiting:
-                self._arrived.clear()
-            elif self._app.screen.has_class(FILLING):
-                await asyncio.sleep(0.02)
-            else:
-                self._handed = self._waiting.popleft()
-                self._app.post_message(self._handed)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._settle(), LONGEST_WAIT)
+        """Hand the keys over, until the app closes its screens."""
+        with suppress(ScreenStackError):
+            while await self._arrived.wait():
+                if not self._waiting:
+                    self._arrived.clear()
+                elif self._app.screen.has_class(FILLING):
+                    await asyncio.sleep(0.02)
+                else:
+                    self._handed = self._waiting.popleft()
+                    self._app.post_message(self._handed)
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._settle(), LONGEST_WAIT)
 
     async def _settle(self) -> None:
         quiet = 0
         while quiet < QUIET_TURNS:
-            for pump in (self._app, self._app.screen):
-                await _caught_up(pump)
+            await _caught_up(self._app)
+            await _caught_up(self._app.screen)
             quiet = 0 if self._is_working() else quiet + 1
 
     def _is_working(self) -> bool:
@@ -75,11 +78,14 @@ class Keyboard:
             worker.node is app.screen and not worker.is_finished for worker in app.workers
         ):
             return True
+        if not app.screen.is_mounted:
+            return True
         nodes = (node for each in app.screen_stack for node in each.walk_children(with_self=True))
         return any(node.message_queue_size for node in (app, *nodes))
 
 
 async def _caught_up(pump: MessagePump) -> None:
-    done = asyncio.Event()
-    if pump.call_later(done.set):
-        await done.wait()
+    """Wait until `pump` has handled the messages that it holds now, or has closed."""
+    done = asyncio.get_running_loop().create_future()
+    if pump.is_running and pump.call_later(done.set_result, None):
+        await asyncio.wait([done, pump.task], return_when=asyncio.FIRST_COMPLETED)

@@ -49,7 +49,8 @@ class StatusLine(Static):
             await self.run_action("screen.cancel")
 
     def _tick(self) -> None:
-        jobs = self._worker.jobs
+        # Under a dialog, each frame of the spinner would repaint the whole screen.
+        jobs = self._worker.jobs if self.screen.is_active else []
         line = describe(jobs[0], self.size.width or 78) if jobs else Content(self.hint)
         if line != self.content:
             self.update(line, layout=False)

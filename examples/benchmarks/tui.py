@@ -1,12 +1,13 @@
 """How soon `fairrr-tui` appears, and how soon it answers keys while it works.
 
-    python examples/benchmarks/tui.py --data DIR
+    python examples/benchmarks/tui.py --data DIR --out tui.csv
 
 The app runs in a real pseudo-terminal (so not on Windows), and each time is from a process's
 start, or a key's press, to the expected text in its output. DIR holds acs_income.parquet.
 """
 
 import argparse
+import csv
 import itertools
 import os
 import pty
@@ -19,9 +20,10 @@ import tempfile
 import termios
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 APP = ["-m", "fairrr_tui"]
 EMPTY_APP = [
@@ -39,7 +41,7 @@ KEYS = [
     ("4", "switch tab", "Training auditors"),
     ("1", "switch tab", "before any model"),
     ("f", "open a menu", "equalized odds"),
-    (ESCAPE, "close a menu", "Result"),
+    (ESCAPE, "close a menu", "Trade-off"),
     ("s", "open the settings", "Selection rate"),
     ("\x1b[B", "move in a form", "certify"),
     ("7", "type a digit", "7\x1b"),
@@ -47,6 +49,16 @@ KEYS = [
     ("?", "open the help", "fairness metric"),
     (ESCAPE, "close a dialog", "Trade-off"),
 ]
+
+
+class Row(NamedTuple):
+    """One measurement. A start is in times an empty app's, and the rest in milliseconds."""
+
+    case: str
+    unit: str
+    median: float
+    worst: float
+    target: float | None = None
 
 
 class Terminal:
@@ -92,7 +104,7 @@ class Terminal:
         output = b""
         while text.encode() not in output:
             if time.perf_counter() - self.since > 120:
-                raise TimeoutError(f"{text!r} never appeared.")
+                raise TimeoutError(f"{text!r} never appeared. The last output: {output[-500:]!r}")
             output += self.read(0.001)
         return time.perf_counter() - self.since
 
@@ -100,7 +112,7 @@ class Terminal:
 def compile_once(folder: str) -> None:
     """Give both apps the bytecode that pip leaves, so that no time goes on compiling."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PYTHONPYCACHEPREFIX"] = folder
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", folder)
     with Terminal([*APP, "german", "--model", "boosted"]) as terminal:
         terminal.seconds_until("other columns")
         for key, text in (("s", "Selection rate"), (ESCAPE, "Trade-off"), ("?", "fairness metric")):
@@ -108,7 +120,7 @@ def compile_once(folder: str) -> None:
             terminal.seconds_until(text)
 
 
-def first_screen(repeats: int) -> None:
+def first_screen(repeats: int) -> Iterator[Row]:
     cases = {
         "an empty Textual app": (EMPTY_APP, "Empty"),
         "fairrr-tui": (APP, "Open a file"),
@@ -118,14 +130,18 @@ def first_screen(repeats: int) -> None:
     for _, (name, (arguments, text)) in itertools.product(range(repeats), cases.items()):
         with Terminal(arguments) as terminal:
             seconds[name].append(terminal.seconds_until(text))
-    empty = statistics.median(seconds["an empty Textual app"])
-    print(f"First screen, median of {repeats} (target: 2.5 times)")
+    empty = seconds.pop("an empty Textual app")
+    yield in_milliseconds("first screen of an empty Textual app", empty)
     for name, times in seconds.items():
-        median = statistics.median(times)
-        print(f"  {name:22}{median:6.2f} s {median / empty:6.2f} times the empty app")
+        ratios = [each / statistics.median(empty) for each in times]
+        yield Row(f"first screen of {name}", "times", statistics.median(ratios), max(ratios), 2.5)
 
 
-def keys_during_a_run(table: Path, rounds: int) -> None:
+def in_milliseconds(case: str, seconds: list[float], target: float | None = None) -> Row:
+    return Row(case, "ms", 1000 * statistics.median(seconds), 1000 * max(seconds), target)
+
+
+def keys_during_a_run(table: Path, rounds: int) -> Iterator[Row]:
     columns = ["--label", "PINCP", "--favorable", "1", "--sensitive", "RAC1P"]
     seconds = defaultdict(list)
     # Boosted trees keep the run going for as long as the keys take.
@@ -145,24 +161,35 @@ def keys_during_a_run(table: Path, rounds: int) -> None:
         terminal.seconds_until("To resume")
         terminal.process.wait()
         quit = time.perf_counter() - terminal.since
-    print(f"\nKeys during a run on {table.name}, in ms   median  worst")
-    seconds["any key (target: a median of 150)"] = list(itertools.chain(*seconds.values()))
-    seconds |= {"cancel (target: 1000)": [cancel], "quit during a fit (target: 1000)": [quit]}
-    for name, times in seconds.items():
-        print(f"  {name:46}{1000 * statistics.median(times):6.0f} {1000 * max(times):6.0f}")
+    yield from (in_milliseconds(name, times) for name, times in seconds.items())
+    yield in_milliseconds("any key", list(itertools.chain(*seconds.values())), 150)
+    yield in_milliseconds("cancel a fit", [cancel], 1000)
+    yield in_milliseconds("quit during a fit", [quit], 1000)
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, help="the folder with acs_income.parquet")
     parser.add_argument("--repeats", type=int, default=9, help="starts of each app")
     parser.add_argument("--rounds", type=int, default=4, help="presses of each key")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as bytecode:
-        os.environ["FAIRRR_STATE_DIR"] = bytecode  # Not among the user's recent files.
-        compile_once(bytecode)
+    parser.add_argument("--out", type=Path, help="a CSV file for the results")
+    options, rows = parser.parse_args(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["FAIRRR_STATE_DIR"] = scratch  # Not among the user's recent files.
+        compile_once(scratch)
         if options.repeats:
-            first_screen(options.repeats)
+            rows += first_screen(options.repeats)
         if options.data:
-            keys_during_a_run(options.data / "acs_income.parquet", options.rounds)
-    print(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+            rows += keys_during_a_run(options.data / "acs_income.parquet", options.rounds)
+    print(f"{'':44}{'median':>9}{'worst':>9}{'target':>8}")
+    for case, unit, median, worst, target in rows:
+        print(f"{f'{case} ({unit})':44}{median:9.1f}{worst:9.1f}{target or '':>8}")
+    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    if options.out:
+        with options.out.open("w", newline="", encoding="utf-8") as file:
+            rounded = (r._replace(median=round(r.median, 2), worst=round(r.worst, 2)) for r in rows)
+            csv.writer(file, lineterminator="\n").writerows([Row._fields, *rounded])
+
+
+if __name__ == "__main__":
+    main()

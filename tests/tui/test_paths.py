@@ -120,10 +120,10 @@ async def test_one_race_against_another_among_tiny_ones(start, court, mouse, siz
     async with start("court.csv", size, **columns, delta=0.05) as user:
         hand = Hand(user, mouse)
         await user.gets_result()
-        await user.sees("Leave out the small groups")
+        await user.sees("Leave out the small groups", "of the time")  # The audit adds steps.
         await hand.does(["n", "down", "enter"], "Next:", ("Leave out the small groups  ", 1))
         await hand.does(["g"], "Groups")
-        await hand.does(["enter", *"Wh", "enter", "ctrl+s"], "none", ("White   ", 0), "Apply")
+        await hand.does(["enter", *"Wh", "enter", "ctrl+s"], "none", "White", "Apply")
         await user.until(lambda: user.settings.reference == "White")
         evidence = await user.gets_result()
         expected = run(
@@ -165,14 +165,14 @@ async def test_the_lenders_case(start, loans, mouse, size):
         await user.sees("Leave rows with no group unmeasured")
         await hand.does(["ctrl+n", "enter"], "Next:", "Leave rows with no group unmeasured  ")
         await hand.does(["ctrl+g"], "Groups")
-        await hand.does(["enter", *"wh", "enter"], ("Reference, race", 20), " white ")
-        await hand.does(["down", "enter", "m", "a", "enter"], ("Reference, sex", 20), " male ")
+        await hand.does(["enter", *"wh", "enter"], ("Reference, race", 24), "white")
+        await hand.does(["down", "enter", "m", "a", "enter"], ("Reference, sex", 24), (" male ", 1))
         await hand.does(["down", "enter", "end", "enter"], "crossed", "separate")
         await hand.does(["down", "down", "enter", "end", "enter"], "random", "auto")
         await hand.does(["ctrl+s"], "Apply")
         await hand.does(["ctrl+r"], "Fit a fairer model")
-        await user.gets_result()
-        await user.sees("separately", "does not see the group")
+        assert "does not see the group" in (await user.gets_result()).scope
+        await user.sees("separately")
     assert user.settings.changed() == {
         "label": "price",
         "favorable": ("fair",),
@@ -186,6 +186,38 @@ async def test_the_lenders_case(start, loans, mouse, size):
     }
 
 
+@HANDS
+async def test_adult_is_understood_from_the_first_view(start, mouse, size):
+    async with start(size=size) as user:
+        await Hand(user, mouse).does(["down", "enter"], "adult")
+        verdict = (await user.gets_result()).verdict
+        expected = run(user.settings)
+        assert verdict.tone in ("good", "expected")
+        await user.sees(
+            "'income' = '>50K'",
+            verdict.change,
+            verdict.certainty,
+            expected.audit.after.finding,
+            *(percent(cell.actual) for cell in expected.flips if cell.flipped),
+            *_bars(expected),
+        )
+
+
+async def test_caveats_push_nothing_out_of_the_first_view(start, court):
+    columns = {"label": "again", "favorable": "free", "sensitive": "race", "drop": "risk"}
+    async with start("court.csv", SMALL, **columns, delta=0.05, only=["Black", "White"]) as user:
+        evidence = await user.gets_result()
+        expected = run(user.settings)
+        assert evidence.verdict.caveats
+        await user.sees(
+            *evidence.verdict.caveats,
+            evidence.verdict.certainty,
+            evidence.flips_line,
+            expected.audit.after.finding,
+            *_bars(expected),
+        )
+
+
 async def test_the_command_in_view_gives_the_figures_in_view(start, settings):
     from fairrr_plugins.cli.app import app as cli
 
@@ -197,6 +229,13 @@ async def test_the_command_in_view_gives_the_figures_in_view(start, settings):
         compile(user.app.clipboard, "script.py", "exec")
     record = json.loads(CliRunner().invoke(cli, [*shlex.split(command)[1:], "--json"]).stdout)
     assert record["after"]["disparity"] == pytest.approx(evidence.point.disparity)
+
+
+def _bars(result):
+    """Each group's line of the chart, without its bars."""
+    for old, new in zip(result.before.groups, result.after.groups, strict=True):
+        rates = (percent(each.selection_rate, False) for each in (old, new))
+        yield " ".join((old.name, *rates))
 
 
 def _target(user):

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fairrr_plugins.estimator.learners import LEARNERS
 from fairrr_plugins.options import Choice
+from fairrr_plugins.report.formats import percent
 from fairrr_plugins.study import Settings
 from fairrr_tui.question import Decisions
 from fairrr_tui.views import Receipt
@@ -28,7 +29,9 @@ async def test_the_picker_leaves_out_designs_and_the_layout_can_be_given(start, 
         await user.presses("o")
         await user.sees("rows.json")
         assert "saved.json" not in user.screen
-        await user.presses(*"./hiring.csv", "enter", "ctrl+l", "down", *"none", "enter")
+        await user.presses(*"hir")
+        await user.sees("hiring.csv Tables")
+        await user.presses("enter", "ctrl+l", "down", *"none", "enter")
         await user.sees("801 rows", "column_1")
 
 
@@ -104,6 +107,17 @@ async def test_many_groups_do_not_hide_a_leak_and_a_key_drops_it(start, settings
         assert user.settings.choice.drop == ("started",)
 
 
+async def test_notes_do_not_push_the_groups_rates_out_of_view(start, settings, frame):
+    leaks = {f"leak {number}": frame["hired"] for number in range(6)}
+    frame.assign(id=range(len(frame)), **leaks).to_csv("hiring.csv", index=False)
+    rates = (frame["hired"] == "yes").groupby(frame["sex"]).mean()
+    async with start("hiring.csv", label="hired", favorable="yes") as user:
+        await user.presses(*"sex", "enter", "enter")
+        await user.sees(*map(percent, rates), "hired = yes · Groups: sex", "Drop 'leak 0'", "! ")
+        heading, row = (next(x for x in user.lines if word in x) for word in ("Role", "● Group"))
+        assert heading.index("Role") == row.index("●")
+
+
 @pytest.mark.slow
 async def test_names_that_look_like_markup_stay_text(start, settings, frame):
     odd = frame.rename(columns={"hired": "a[/b]", "sex": "[@click=app.quit]", "age": "=1+1"})
@@ -118,7 +132,7 @@ async def test_names_that_look_like_markup_stay_text(start, settings, frame):
         for keys, texts in {
             "1": ("w[kg]", "a[/b]", "b].csv"),
             "n": ("Drop '[/leak]'",),
-            "escape ctrl+p N e x t": ("Drop '[/leak]'",),
+            "escape ctrl+p N e x t enter": ("Drop '[/leak]'", "Next step"),
             "escape 3": ("w[kg]",),
             "4": ("w[kg]", "=1+1"),
             "6": ("a[/b]",),

@@ -44,6 +44,17 @@ def describe(question: Question, column: str) -> str:
     return "" if role == FEATURE else role[0] + f": {details}" * bool(details)
 
 
+def summary(question: Question) -> str:
+    """The columns that the question is about, in a line."""
+    choice, decisions = question.settings.choice, question.decisions
+    named = {
+        "Outcome": choice.label and f"{choice.label} = {', '.join(choice.favorable)}",
+        "Decisions": decisions and decisions.prediction,
+        "Groups": ", ".join(choice.sensitive),
+    }
+    return " · ".join(f"{role}: {names}" for role, names in named.items() if names)
+
+
 def cuts_of(question: Question, column: str) -> list[float]:
     return [at for name, at in question.settings.choice.cuts if name == column]
 

@@ -31,7 +31,7 @@ class PickDialog(Popup[T]):
 
     def compose(self) -> ComposeResult:
         prompts = (
-            Content.assemble(text.plain(title, "bold"), "\n", text.plain(reason, "dim"))
+            Content.assemble(text.plain(title, "bold"), "\n", text.plain(reason, "not bold"))
             for title, reason, _ in self._entries
         )
         menu = OptionList(*prompts, compact=True)

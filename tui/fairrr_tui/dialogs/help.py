@@ -7,24 +7,27 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.content import Content
-from textual.widgets import Static
 
 from fairrr_plugins.options import OPTIONS
 from fairrr_plugins.report.glossary import GLOSSARY
 from fairrr_tui import text
 from fairrr_tui.dialogs.base import Popup
+from fairrr_tui.widgets.grids import definitions, section
 
 KEYS = {
     "1 to 6": "Result, Trade-off, Flips, Audit, Compare, History",
-    "f, t, d": "The fairness metric; a usual target; your own number for it",
-    "g, h": "The reference, separate attributes and strategy; hide or show the group",
-    "n": "The next step, where there is one",
-    "s, c, o": "The other settings; the columns; other data",
-    "e, p": "Export; show the command and the Python that reproduce the result",
+    "n": "Take the next step, where there is one",
+    "f": "Change the fairness metric",
+    "t, d": "Pick a usual target; type your own δ or ratio",
+    "g": "Choose the groups to measure, the reference and the strategy",
+    "h": "Hide the group from the learner, or show it",
+    "c, s": "Choose the columns; change the other settings",
+    "e": "Export the relabelled table, the report, the design or a script",
+    "p": "Show the command and the Python that reproduce the result",
     "v, m": "In Result, repeat over seeds; in Compare, pick the methods",
     "Esc, r": "Cancel the work in progress; run again",
-    "Ctrl+P, q": "Search every command and the themes; quit",
+    "o, q": "Open other data; quit",
+    "Ctrl+P": "Search every command and theme",
 }
 METRICS = {
     "Demographic parity": "Pick it when the past labels may be biased themselves.",
@@ -36,7 +39,7 @@ SIGNS = {
     "✔": "The target is met, on rows that the model never saw.",
     "≈": "The figure is past the target by no more than chance explains. FairRR aims at the "
     "target itself, so this happens about half the time. The next step can aim lower.",
-    "!": "There is a caveat, or there are too few rows to tell. Read the lines below the verdict.",
+    "!": "There is a caveat, or there are too few rows to tell. Read the amber lines.",
     "✘": "The target is missed by more than chance explains.",
 }
 
@@ -59,14 +62,9 @@ class HelpDialog(Popup[None]):
             "Strategies": OPTIONS["strategy"].rule.choices,
             "Words": GLOSSARY,
         }
-        parts = [
-            text.lines([Content.styled(title, "bold underline"), *map(_term, terms.items())])
-            for title, terms in topics.items()
-        ]
         with self.box("Help", "↑ ↓ scroll"):
-            yield VerticalScroll(Static(Content("\n\n").join(parts)))
+            with VerticalScroll():
+                for title, terms in topics.items():
+                    pairs = ((text.words(term), meaning) for term, meaning in terms.items())
+                    yield section(title, definitions(pairs))
             yield self.buttons(close="Close")
-
-
-def _term(entry: tuple[str, str]) -> Content:
-    return Content.assemble((text.words(entry[0]), "bold $text-accent"), "  ", entry[1])

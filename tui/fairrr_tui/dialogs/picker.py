@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from textual import events, on
@@ -45,6 +46,13 @@ class TablePicker(FileOpen):
         box = self.query_one(Input)
         self.set_focus(box)
         box.insert_text_at_cursor(typed)
+
+    @on(Input.Submitted)
+    def _complete(self, event: Input.Submitted) -> None:
+        """Take the suggested ending, unless what was typed is a whole path already."""
+        typed = self.query_one(DirectoryNavigation).location / os.path.expanduser(event.value)  # noqa: PTH111
+        if not os.path.exists(typed):  # noqa: PTH110
+            event.input.action_cursor_right()
 
     @on(DirectoryNavigation.Selected)
     def _open_at_once(self, event: DirectoryNavigation.Selected) -> None:

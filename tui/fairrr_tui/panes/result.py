@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
+from textual.containers import HorizontalGroup, VerticalGroup
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -15,6 +15,8 @@ from fairrr_tui.panes.base import Pane
 from fairrr_tui.views import Evidence
 from fairrr_tui.widgets.grids import GridView, definitions, section
 from fairrr_tui.widgets.summary import Finding, TileView, VerdictView
+
+TO_FIT = "To train a model toward the target, press c and choose “Fit a fairer model”."
 
 
 class ResultPane(Pane):
@@ -62,18 +64,28 @@ class ResultPane(Pane):
     def _draw(self, evidence: Evidence) -> None:
         self._evidence, self._spread = evidence, VerticalGroup()
         self._audit = Finding("Audit", "…", tab="audit")
-        self.show(*_first_view(evidence, self._audit), self._spread, *_details(evidence))
+        first = _first_view(evidence, self._audit, self.screen.has_class("-tall"))
+        self.show(*first, self._spread, *_details(evidence))
 
 
-def _first_view(evidence: Evidence, audit: Finding) -> Iterator[Widget]:
+def _first_view(evidence: Evidence, audit: Finding, tall: bool) -> Iterator[Widget]:
+    verdict = evidence.verdict
+    # The tiles and the bars show the change too, so its sentence can give way to a caveat.
+    later = verdict.change if verdict.caveats and not tall else ""
     yield Static(text.plain(evidence.asked), classes="asked")
-    yield VerticalScroll(VerdictView(evidence.verdict), classes="verdict", can_focus=False)
+    yield VerdictView(verdict, "" if later else verdict.change, verdict.certainty)
     yield HorizontalGroup(*map(TileView, evidence.tiles), classes="tiles")
     if evidence.flips_line:
         yield Finding("Flips", evidence.flips_line, tab="flips")
     yield audit
-    yield Finding("Setup", evidence.scope).add_class("-last")
-    yield from map(GridView, evidence.charts)
+    if verdict.caveats:
+        yield Finding("Caveat", " ".join(verdict.caveats)).add_class("-caveat")
+    yield from (GridView(chart).add_class("-first") for chart in evidence.charts)
+    if later:
+        yield Finding("Change", later)
+    yield Finding("Setup", evidence.scope)
+    if evidence.shown.question.decisions:
+        yield Finding("Next", TO_FIT)
     if evidence.cautions:
         yield section("Notes and warnings", text.warnings(evidence.cautions))
 

@@ -26,6 +26,7 @@ AXES: dict[str, Callable[[Point], float]] = {
     "Accuracy in %, against δ in points": lambda point: point.accuracy,
     "% of labels flipped, against δ": lambda point: point.flip_share,
 }
+NO_DELTA = "The curve is over gaps: pick one with ← → or a click."
 NOTE = "Start and estimate: one fit, on training rows. Measured: on held-out rows."
 
 
@@ -100,7 +101,7 @@ def _reading(curve: Curve, delta: float | None, measured: Content) -> Content:
         (f" δ = {points(delta)} " if delta is not None else " pick a δ ", "bold"),
         text.clickable(Content(" ▶ "), "screen.move_delta(1)"),
     )
-    estimate = Content("…") if delta is None else _figures(curve.at(delta))
+    estimate = Content(NO_DELTA) if delta is None else _figures(curve.at(delta))
     return text.lines(
         [
             dial,

@@ -52,6 +52,7 @@ class ColumnsScreen(Page[Question | None]):
         Binding("ctrl+n,n", "next_steps", "Next step", show=False, tooltip="Take the advice"),
         Binding("ctrl+o,o", "app.home", "Open", show=False, tooltip="Turn to other data"),
         Binding("escape", "cancel", "Back"),
+        Binding("f1", "app.help", "Help"),  # A question mark would go into the search.
     ]
 
     def __init__(self, question: Question) -> None:
@@ -67,6 +68,7 @@ class ColumnsScreen(Page[Question | None]):
         with Container(id="work"):
             yield self._columns
             yield VerticalScroll(id="facts")
+            yield VerticalScroll(Static(), id="notes")
         yield NextSteps("^n")
         with HorizontalGroup(classes="buttons"):
             yield StatusLine(self.fairrr.session.worker)
@@ -158,8 +160,8 @@ class ColumnsScreen(Page[Question | None]):
     @work(exclusive=True, group="facts")
     async def _describe(self, outline: Outline) -> None:
         if roles.wanted(self._question):
-            hint = Content("Enter, or a click, gives a column its role.")
-            self._say(Static(text.lines([hint, text.warnings(outline.notes)]), classes="note"))
+            hint = Static("Enter, or a click, gives a column its role.", classes="note")
+            self._say(hint, notes=outline.notes)
             return
         self._say()
         try:
@@ -171,9 +173,7 @@ class ColumnsScreen(Page[Question | None]):
         else:
             self._steps = overview.steps
             self._offer()
-            # The notes come first: many groups would push a leak out of view.
-            notes = [Static(text.warnings(overview.notes))] if overview.notes else []
-            self._say(*notes, *map(GridView, overview.charts))
+            self._say(*map(GridView, overview.charts), notes=overview.notes)
 
     def _prompt(self, prompt: str) -> None:
         self._steps = ()
@@ -186,9 +186,11 @@ class ColumnsScreen(Page[Question | None]):
             button.disabled = not self.check_action(str(button.id), ())
         self.refresh_bindings()
 
-    def _say(self, *widgets: Widget) -> None:
+    def _say(self, *widgets: Widget, notes: tuple[str, ...] = ()) -> None:
+        """Facts and notes scroll apart, so that neither can push the other out of view."""
+        self.query_one("#notes").display = bool(notes)
+        self.query_one("#notes Static", Static).update(text.warnings(notes))
         facts = self.query_one("#facts")
-        self.set_class(roles.wanted(self._question) is None or not self._outline, "-telling")
         facts.remove_children()
         facts.mount_all(widgets)
 

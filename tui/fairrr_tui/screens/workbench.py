@@ -101,11 +101,9 @@ class Workbench(Page[None]):
                 self._load()
 
     def commands(self) -> Iterable[SystemCommand]:
+        # The palette reads its entries as markup, so none may hold a user's text.
         yield from super().commands()
         question = self.question
-        for step in self.session.steps:
-            take = partial(self.adopt, question.after(step))
-            yield SystemCommand(f"Next: {text.one_line(step.title)}", "", take)
         for name in filter(self._applies, PANES):
             yield SystemCommand(PANES[name].TITLE, "Go to this tab", partial(self.action_tab, name))
         yield SystemCommand("Delta δ", "Type the largest gap", self.action_number, False)

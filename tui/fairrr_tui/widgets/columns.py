@@ -18,6 +18,7 @@ from fairrr_tui.question import Question
 from fairrr_tui.views import Column, Outline
 
 MOST = 300  # Rows of the table. The search finds the other columns.
+TITLES = ("Column", "Role".ljust(12), "Values", "Such as")
 
 
 class OneClickTable(DataTable[Text]):
@@ -58,11 +59,20 @@ class ColumnTable(Vertical):
         self._all = [
             (each, roles.describe(question, name)) for name, each in outline.columns.items()
         ]
+        self.border_title = text.short(roles.summary(question), 200)
+        # Widths that the table works out itself come late, and shift with every search.
+        self._table.clear(columns=True)
+        cells = zip(*(_cells(*each) for each in self._all), strict=True)
+        for title, below in zip(TITLES, cells, strict=False):
+            self._table.add_column(title, width=max(len(title), *(c.cell_len for c in below)))
         with self.prevent(Input.Changed):
             self.search.clear()
         self._list()
         if at in self._listed:
             self._table.move_cursor(row=self._listed.index(at))
+
+    def on_resize(self) -> None:
+        self._table.move_cursor(row=self._table.cursor_row)  # Back into view.
 
     def action_move(self, rows: int) -> None:
         self._table.move_cursor(row=max(self._table.cursor_row + rows, 0))
@@ -74,8 +84,7 @@ class ColumnTable(Vertical):
         # A column called just what was typed comes before those that merely contain it.
         found.sort(key=lambda each: each[0].name.casefold() != typed)
         self._listed = [column for column, _ in found[:MOST]]
-        self._table.clear(columns=True).add_columns("Column", "Role".ljust(12), "Values", "Such as")
-        self._table.add_rows(_cells(column, role) for column, role in found[:MOST])
+        self._table.clear().add_rows(_cells(column, role) for column, role in found[:MOST])
         count = f"{len(self._listed):,} of " * (len(self._listed) < len(self._all))
         self.border_subtitle = f"{count}{len(self._all):,} columns"
 
@@ -91,5 +100,5 @@ def _cells(column: Column, role: str) -> tuple[Text, ...]:
         text.cell(column.name, 28, "bold" if role else ""),
         text.cell(f"● {role}" if role else "", 26, "bold"),
         text.cell(f"{column.distinct:>6,}"),
-        text.cell(column.examples, 60, "dim"),
+        text.cell(column.examples, 60),
     )

@@ -45,14 +45,10 @@ def choices(name: str, value: str) -> list[tuple[str, str]]:
 
 
 class Tick(Checkbox):
-    """A checkbox whose mark shows only when it is ticked, so that it needs no colour."""
+    """A checkbox on one line."""
 
     def __init__(self, label: str, value: bool = False, **more: Any) -> None:
         super().__init__(Content(label), value, compact=True, **more)
-
-    @property
-    def BUTTON_INNER(self) -> str:  # type: ignore[override]
-        return "✔" if self.value else " "
 
 
 class Ticks(SelectionList[str]):

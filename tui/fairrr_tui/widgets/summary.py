@@ -13,23 +13,15 @@ from fairrr_tui.views import Tile
 
 
 class VerdictView(Static):
-    """What changed, how sure that is, and every caveat."""
+    """The verdict's badge, and some of its sentences."""
 
-    def __init__(self, verdict: Verdict) -> None:
-        self._verdict = verdict
-        super().__init__(self._under(text.badge(verdict)))
+    def __init__(self, verdict: Verdict, *sentences: str) -> None:
+        self._said = text.lines(map(text.plain, sentences))
+        super().__init__(text.badge(verdict) + " " + self._said)
 
     def outdate(self) -> None:
         """Take the badge away, which must never stand beside other settings than its own."""
-        self.update(self._under(Content.styled(" Old result ", "reverse")))
-
-    def _under(self, badge: Content) -> Content:
-        verdict = self._verdict
-        said = text.plain(" ".join(filter(None, (verdict.change, verdict.certainty))))
-        if verdict.caveats:  # First, since a small screen may not have room for all of this.
-            caveats = text.plain(" ".join(verdict.caveats), "$text-warning")
-            return text.lines([badge + " " + caveats, said])
-        return badge + " " + said
+        self.update(Content.styled(" Old result ", "reverse") + " " + self._said)
 
 
 class TileView(Static):

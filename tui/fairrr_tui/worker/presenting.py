@@ -58,6 +58,7 @@ def evidence(result: Result | Check, shown: views.Shown) -> views.Evidence:
         return found
     return replace(
         found,
+        grids=(*([grids.facts_grid(result.facts)] if result.facts else []), *found.grids),
         flips=grids.flips_grid(result),
         flip_count=result.flip_count,
         flips_line=wording.flips_line(result),
@@ -75,6 +76,7 @@ def audit(result: Result | Check) -> views.Audit:
         "How often the group is guessed wrongly, from the other columns",
         ("", "Balanced error rate"),
         tuple((name, decimal(rate)) for name, rate in known.items()),
+        "The shorter the auditor's bar, the more they give away. Below ε, hiding is not enough.",
     )
     return views.Audit(
         finding=wording.audit_line(change),

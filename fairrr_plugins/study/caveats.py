@@ -19,6 +19,8 @@ from fairrr_plugins.study.settings import Settings
 
 #: Under this share of either decision, the gap is small whatever the model does.
 NEAR_CONSTANT = 0.02
+#: At such a share, a ratio from fewer selected rows than this may be off by a third or more.
+HANDFUL = 100
 #: A few test rows may match a training row by chance, or as returning customers.
 SEEN = 0.05
 #: Decisions keep to a volume if they are off by no more than this beyond sampling noise.
@@ -70,7 +72,8 @@ def nearly_constant(counts: Counts, aim: Aim) -> bool:
     if not rates.mass.any():
         return False
     if aim.by_ratio and 0 < rates.overall < 0.5:  # Selecting few does not ease a ratio.
-        return not aim.own_volume and rates.nearly_constant
+        handful = rates.overall < NEAR_CONSTANT and rates.overall * rates.mass.sum() < HANDFUL
+        return bool(handful) or (not aim.own_volume and rates.nearly_constant)
     return min(rates.overall, 1 - rates.overall) < NEAR_CONSTANT or rates.nearly_constant
 
 

@@ -175,10 +175,12 @@ def test_decisions_that_are_read_backwards_pass_no_gate():
     assert verdict.status == "holds" and not verdict.meets("within-noise")
 
 
-@pytest.mark.parametrize(("rate", "passes"), [(0.015, True), (0.99, False)])
+@pytest.mark.parametrize(("rate", "passes"), [(0.015, True), (0.0025, False), (0.99, False)])
 @pytest.mark.parametrize("label", [OUTCOME, {}], ids=["label", "no label"])
 def test_selecting_few_does_not_ease_a_ratio_and_so_may_pass(rate, passes, label):
-    verdict = check(approving(white=rate, black=rate), "decision", **GATE, **label).verdict
+    frame = pd.concat([approving(white=rate, black=rate)] * 10)
+    frame["repaid"] = frame["repaid"].mask(frame["decision"] == "approve", "yes")
+    verdict = check(frame, "decision", **GATE, **label).verdict
     assert verdict.meets("holds") == passes
 
 

@@ -1,8 +1,9 @@
 """CPU time and peak memory to read a large CSV file, beside pandas, and to refuse a huge one.
 
-Each measurement has a process of its own. Targets: at most 3 times `read_csv`'s CPU time and 2
-times its peak memory; ten times the rows in at most 12 times the time; a refusal within 5 s and
-1 GB. It needs Linux or macOS.
+Each measurement has a process of its own, which first reads a small file to finish its imports.
+Times are the least of three. Targets: at most 3 times `read_csv`'s CPU time and 2 times its peak
+memory; ten times the rows in at most 12 times the time; a refusal within 5 s and 1 GB. It needs
+Linux or macOS.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,9 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def measure(read: Callable[[Path], Any], path: Path) -> tuple[float, float, str]:
     """CPU seconds after imports, the peak memory of the process in MB, and any refusal."""
-    import_module("fairrr_plugins.data.io.formats.delimited")
+    with tempfile.TemporaryDirectory() as folder:
+        scores(small := Path(folder, "small.csv"), 100)
+        read(small)
     start, refusal = time.process_time(), ""
     try:
         read(path)
@@ -79,28 +81,39 @@ def past_the_limits(folder: Path) -> list[Path]:
     return sorted(folder.iterdir())
 
 
+def compare(make: Callable[[Path, int], None], folder: Path, rows: int) -> dict[str, Any]:
+    large, small = folder / "large.csv", folder / "small.csv"
+    alone(make, large, rows)
+    alone(make, small, rows // 10)
+    cases = (read_table, large), (pd.read_csv, large), (read_table, small)
+    runs = [[alone(measure, *case)[:2] for case in cases] for _ in range(3)]
+    (seconds, peak), (pandas_seconds, pandas_peak), (tenth, _) = np.min(runs, axis=0)
+    return {
+        "table": make.__name__,
+        "MiB": round(large.stat().st_size / 2**20),
+        "seconds": seconds,
+        "time / read_csv": seconds / pandas_seconds,
+        "peak MB": round(peak),
+        "memory / read_csv": peak / pandas_peak,
+        "growth": seconds / tenth,
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--skip-limits", action="store_true")
-    arguments = parser.parse_args()
-    rows = arguments.rows
+    parser.add_argument("--out", type=Path, help="a CSV file for the results")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for path in [] if arguments.skip_limits else alone(past_the_limits, Path(folder)):
+        for path in [] if options.skip_limits else alone(past_the_limits, Path(folder)):
             seconds, peak, refusal = alone(measure, read_table, path)
             print(f"{seconds:5.2f} s {peak:5.0f} MB  {refusal or f'{path.name} WAS READ'}")
-        for make in (census, scores):
-            large, small = Path(folder, "large.csv"), Path(folder, "small.csv")
-            alone(make, large, rows)
-            alone(make, small, rows // 10)
-            seconds, peak, _ = alone(measure, read_table, large)
-            pandas_seconds, pandas_peak, _ = alone(measure, pd.read_csv, large)
-            print(
-                f"{make.__name__}, {rows:,} rows, {large.stat().st_size / 2**20:.0f} MiB: "
-                f"{seconds:.2f} s, {seconds / pandas_seconds:.2f} × read_csv; "
-                f"{peak:.0f} MB, {peak / pandas_peak:.2f} × read_csv; "
-                f"{seconds / alone(measure, read_table, small)[0]:.1f} × a tenth of the rows"
-            )
+        results = [compare(make, Path(folder), options.rows) for make in (census, scores)]
+    table = pd.DataFrame(results).round(2)
+    if options.out:
+        table.to_csv(options.out, index=False)
+    print(table.to_string(index=False))
 
 
 if __name__ == "__main__":

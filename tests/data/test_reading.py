@@ -350,13 +350,18 @@ def test_columns_of_distinct_cells_are_typed_as_short_ones_are(write):
         "gap": [*numbers[:-1], "NA"],
         "code": [*numbers[:-1], "007"],
         "card": [*numbers[:-1], 10**17],
+        "hex": [*numbers[:-1], "0x10"],
+        "late": [*numbers[:-1], 0.5],
         "money": [f"${number:,}.50" for number in numbers],
         "name": [f"p{number}" for number in numbers],
     }
     frame = read_table(write(text(pd.DataFrame(columns))))
     np.testing.assert_equal(
-        frame.iloc[-1].tolist(), [2999, 374.875, np.nan, "007", str(10**17), 2999.5, "p2999"]
+        frame.iloc[-1].tolist(),
+        [2999, 374.875, np.nan, "007", str(10**17), "0x10", 0.5, 2999.5, "p2999"],
     )
+    frame.loc[0, ["whole", "decimal"]] = 7
+    assert frame.loc[0, ["whole", "decimal"]].tolist() == [7, 7]
 
 
 @pytest.mark.parametrize("save", [".csv", ".jsonl", ".xlsx", ".parquet"], indirect=True)

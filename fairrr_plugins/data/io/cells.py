@@ -16,7 +16,7 @@ from fairrr_plugins.data.values import DASHES, MISSING_MARKS
 from fairrr_plugins.options import ReadOptions, spell
 
 # Leading zeros, or more digits than a float holds: 007 and card numbers are codes.
-_CODE = r"^[+-]?(?:0[0-9]|[0-9]{16,}(?:[eE]|$))"
+_CODE = r"^[+-]?(?:0[0-9xX]|[0-9]{16,}(?:[eE]|$))"
 _CURRENCIES = "$€£¥₹"
 _DECORATIONS = {f"[{DASHES}]": "-", f" ?[{_CURRENCIES}%] ?": "", r"^\((.+)\)$|^(.*\d)-$": r"-\1\2"}
 _MOSTLY = 0.9
@@ -74,17 +74,17 @@ def _parse(cells: pa.ChunkedArray) -> _Column:
     if min(sample.strays(mark).mean() for mark in ".,") > 0.5:
         return _Column(cells, np.zeros(len(cells), bool), {})
     # The first bytes are enough to tell whether any cell is missing or has a leading zero.
-    heads = pc.binary_slice(cells.cast(pa.binary()), 0, 3).unique()
+    heads = pc.binary_slice(cells.cast(pa.large_binary()), 0, 3).unique()
     missing = _missing(cells) if _any(heads, r"^\D*$") else np.zeros(len(cells), bool)
     if missing.all():
         return _Column(cells, missing, {})
     with suppress(pa.ArrowInvalid):
         present = pc.if_else(missing, None, cells) if missing.any() else cells
-        present[:_SAMPLE].cast(pa.float64())  # Failing is slow, so a few are tried first.
-        numbers = present.cast(pa.float64()).to_numpy()
-        codes = _any(heads, _CODE) or _any(cells.filter(abs(numbers) >= 1e15), _CODE)
-        settled = sample.marks == ["."] or not pc.any(pc.match_substring(cells, ".")).as_py()
-        if settled and not codes:
+        kind = pa.float64() if sample.marks == ["."] else pa.int64()
+        present[:_SAMPLE].cast(kind)  # Failing is slow, so a few are tried first.
+        numbers = np.require(present.cast(kind).to_numpy(), requirements="W")
+        long = (numbers >= 1e15) | (numbers <= -1e15)
+        if not _any(heads, _CODE) and not _any(cells.filter(long), _CODE):
             return _Column(cells, missing, dict.fromkeys(sample.marks, numbers))
     return _as_people_write(cells)
 

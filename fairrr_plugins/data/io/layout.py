@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -90,8 +89,10 @@ class Grid:
         columns, aside = self._columns(at, width, is_data)
         is_data &= self.filled[:, columns].any(axis=1)
         if at is not None:
-            repeats = (pc.equal(self.cells[place], self.cells[place][at]) for place in columns)
-            is_data &= ~reduce(pc.and_, repeats).to_numpy()
+            repeats = is_data.copy()
+            for column in (self.cells[place] for place in columns if repeats.any()):
+                repeats &= pc.equal(column, column[at]).to_numpy()
+            is_data &= ~repeats
         if not is_data.any():
             raise ValueError("It has column names but no rows of data.")
         is_data[self._footer(columns, is_data)] = False

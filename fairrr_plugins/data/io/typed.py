@@ -57,6 +57,8 @@ def _plain(column: pd.Series) -> pd.Series | np.ndarray:
 
 def narrowed(numbers: np.ndarray) -> np.ndarray:
     """As integers, if all are whole."""
+    if numbers.dtype.kind == "i":
+        return numbers
     whole = (numbers == np.round(numbers)).all() and (np.abs(numbers) < _EXACT).all()
     return numbers.astype(np.int64) if whole else numbers
 

@@ -94,7 +94,9 @@ def _parse(data: bytes, sep: str, fields: int) -> tuple[list[pa.ChunkedArray], n
             ignore_empty_lines=False,
             invalid_row_handler=aside,
         ),
-        arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        arrow.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+        ),
     )
     widths = np.full(len(table) + len(others), fields)
     widths[list(others)] = [row.actual_columns for row in others.values()]
@@ -104,7 +106,7 @@ def _parse(data: bytes, sep: str, fields: int) -> tuple[list[pa.ChunkedArray], n
     cells = zip_longest(*_reader((row.text for row in others.values()), sep))
     parts = table, pa.table({str(place): column for place, column in enumerate(cells)})
     order = np.argsort(np.argsort(widths != fields, kind="stable"))
-    merged = pa.concat_tables(parts, promote_options="default").take(order)
+    merged = pa.concat_tables(parts, promote_options="permissive").take(order)
     return [column.fill_null("") for column in merged.columns], widths
 
 

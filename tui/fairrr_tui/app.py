@@ -1,7 +1,5 @@
 """The app: its theme, its global keys and the way from one screen to the next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -67,7 +65,7 @@ class FairRRApp(App[None]):
         super().register_theme(theme)
 
     def on_mount(self) -> None:
-        self.run_worker(self.keyboard.relay, group="keyboard")
+        self.run_worker(self.keyboard.relay(), group="keyboard")
         if self.session.question.settings.data:
             self._open(self.session.question)
         else:

@@ -5,8 +5,6 @@ before the earlier keys have opened their dialog or moved the focus, so a number
 wrong box.
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections import deque
 from contextlib import suppress

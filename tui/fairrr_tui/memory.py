@@ -1,7 +1,5 @@
 """The recent tables, with their columns and settings. No secret and no row is ever kept."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable

@@ -67,6 +67,11 @@ class Question:
         return Question(Settings.of(self.settings, data=data, **unset))
 
     @property
+    def untargeted(self) -> Question:
+        """The question without its target, on which the facts and the curve do not depend."""
+        return self.but(**NO_TARGET)
+
+    @property
     def target(self) -> str | None:
         """The name of the option that states the target, if one does."""
         return next((name for name in NO_TARGET if getattr(self.settings, name) is not None), None)

@@ -1,7 +1,5 @@
 """The part that each column plays in a question."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from fairrr_tui.question import Decisions, Question
@@ -30,15 +28,21 @@ def role_of(question: Question, column: str) -> Role:
     return LEFT_OUT if column in choice.drop else FEATURE
 
 
+def reading_of(question: Question, column: str) -> Decisions:
+    """Which of a column's values or scores are favourable, as far as the question says."""
+    choice = question.settings.choice
+    if question.decisions and column == question.decisions.prediction:
+        return question.decisions
+    return Decisions(column, choice.favorable if column == choice.label else ())
+
+
 def describe(question: Question, column: str) -> str:
     """A column's role with its details, or nothing for a feature."""
-    role, choice, details = role_of(question, column), question.settings.choice, ""
-    if role == OUTCOME:
-        details = ", ".join(choice.favorable)
-    elif role == DECISIONS and (decisions := question.decisions):
-        side = "below" if decisions.lower_is_favorable else "from"
-        cut = 0.5 if decisions.threshold is None else decisions.threshold
-        details = ", ".join(decisions.selected) or f"{side} {cut:g}"
+    role, reading = role_of(question, column), reading_of(question, column)
+    details = ", ".join(reading.selected)
+    if role == DECISIONS and not details:
+        side = "below" if reading.lower_is_favorable else "from"
+        details = f"{side} {0.5 if reading.threshold is None else reading.threshold:g}"
     elif cuts := cuts_of(question, column):
         details = "split at " + ", ".join(f"{at:g}" for at in cuts)
     return "" if role == FEATURE else role[0] + f": {details}" * bool(details)

@@ -1,7 +1,5 @@
 """The current question, and the answers that the worker has given since the app opened."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -11,7 +9,7 @@ from fairrr_plugins.report.blocks import Grid
 from fairrr_plugins.study.results import Curve
 from fairrr_plugins.study.steps import PRESETS, Step
 from fairrr_tui import views
-from fairrr_tui.question import NO_TARGET, Question, stamp
+from fairrr_tui.question import Question, stamp
 from fairrr_tui.worker.process import Worker
 
 # Seconds that a task gets to stop by itself, once the user has cancelled it.
@@ -46,7 +44,7 @@ class Session:
         """Turn to another question, and stop the work that only the last one needed."""
         self.look_at_files(question)
         self.question = question
-        curve = ("curve", question.but(**NO_TARGET))
+        curve = ("curve", question.untargeted)
         self._drop(lambda key: key != curve)
         self.changed()
 
@@ -62,7 +60,7 @@ class Session:
         """Return the question without its target, unless the user chose that."""
         question = self.question
         was_preselected = self._preset and question.after(self._preset) == question
-        return question.but(**NO_TARGET) if was_preselected else question
+        return question.untargeted if was_preselected else question
 
     def make_way(self) -> None:
         """Stop the unfinished work, and let what failed be tried again."""
@@ -93,16 +91,16 @@ class Session:
     def steps(self) -> tuple[Step, ...]:
         """What to try next, by the fullest answer so far."""
         if (evidence := self.current) is None:
-            overview = self._known("overview", self.question.but(**NO_TARGET))
+            overview = self._known("overview", self.question.untargeted)
             return overview.steps if overview else ()
         audits = (self._known("audit", evidence.shown, proxies) for proxies in (True, False))
         return next(filter(None, audits), evidence).steps
 
     def measured(self) -> list[views.Evidence]:
         """Return the finished runs that differ from the current one in their target alone."""
-        here = self.question.but(**NO_TARGET)
+        here = self.question.untargeted
         runs = (self._known(*key) for key in self._answers if key[0] == "evidence")
-        return [run for run in runs if run and run.shown.question.but(**NO_TARGET) == here]
+        return [run for run in runs if run and run.shown.question.untargeted == here]
 
     def has_seen(self, task: str) -> bool:
         """Whether the "spread" or the "comparison" of the current question is there."""
@@ -110,10 +108,10 @@ class Session:
         return self._known(task, self.question, *arguments) is not None
 
     async def groups(self, question: Question) -> views.Groups:
-        return await self._once("Reading", "groups", question.but(**NO_TARGET))
+        return await self._once("Reading", "groups", question.untargeted)
 
     async def overview(self, question: Question) -> views.Overview:
-        return await self._once("Reading", "overview", question.but(**NO_TARGET))
+        return await self._once("Reading", "overview", question.untargeted)
 
     async def prepared(self) -> views.Overview:
         """Read the table, and preselect a target if the question has none."""
@@ -134,7 +132,7 @@ class Session:
         return await self._once(title, "audit", (await self.evidence()).shown, proxies)
 
     async def curve(self) -> Curve:
-        return await self._once("Estimating", "curve", self.question.but(**NO_TARGET))
+        return await self._once("Estimating", "curve", self.question.untargeted)
 
     async def spread(self) -> Grid:
         return await self._once("Repeating over seeds", "spread", self.question)

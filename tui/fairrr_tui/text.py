@@ -1,7 +1,5 @@
 """Turning text into things to draw. Nothing here is read as markup."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from rich.text import Text

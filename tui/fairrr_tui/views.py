@@ -1,16 +1,17 @@
 """What the worker sends to the screen: finished text and a few numbers, to draw as they are."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fairrr_plugins.options import Choice
 from fairrr_plugins.report.blocks import Grid
 from fairrr_plugins.study.results import Verdict
 from fairrr_plugins.study.steps import Step
 from fairrr_tui.question import Decisions, Question
+
+if TYPE_CHECKING:
+    from fairrr_plugins.estimator.curve import Point
 
 
 @dataclass(frozen=True)
@@ -68,21 +69,13 @@ class Overview:
 
 
 @dataclass(frozen=True)
-class Point:
-    """A point of the curve. To receive the estimator's own would load scikit-learn."""
+class PlainPoint:
+    """Stands in for the curve's `Point`, to receive which would load scikit-learn."""
 
     delta: float
     disparity: float
     accuracy: float
     flip_share: float
-
-
-@dataclass(frozen=True)
-class Tile:
-    """One headline figure."""
-
-    title: str
-    value: str
 
 
 @dataclass(frozen=True)
@@ -100,7 +93,7 @@ class Evidence:
     shown: Shown
     asked: str
     verdict: Verdict
-    tiles: tuple[Tile, ...]
+    tiles: tuple[tuple[str, str], ...]
     scope: str
     charts: tuple[Chart, ...]
     cautions: tuple[str, ...]
@@ -113,7 +106,7 @@ class Evidence:
     flips: Grid | None = None
     flip_count: int = 0
     flips_line: str = ""
-    point: Point | None = None
+    point: "Point | None" = None
 
 
 @dataclass(frozen=True)

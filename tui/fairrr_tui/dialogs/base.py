@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -10,9 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, Select, Static
+from textual.widgets import Button, Select, Static
 
 from fairrr_tui import text
+from fairrr_tui.question import Question
 from fairrr_tui.widgets.fields import Field, Row
 
 if TYPE_CHECKING:
@@ -24,11 +25,9 @@ T = TypeVar("T")
 class Popup(ModalScreen[T | None]):
     """A box over the screen, which Escape closes with no answer."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", "Close")]
 
-    @property
-    def fairrr(self) -> FairRRApp:
-        return cast("FairRRApp", self.app)
+    app: FairRRApp
 
     def box(self, title: str, hint: str) -> Vertical:
         box = Vertical(classes="dialog")
@@ -36,11 +35,14 @@ class Popup(ModalScreen[T | None]):
         return box
 
     def buttons(self, accept: str = "", close: str = "Cancel") -> HorizontalGroup:
-        first = [Button(accept, "primary", id="accept", compact=True)] if accept else []
-        return HorizontalGroup(*first, Button(close, id="close", compact=True), classes="buttons")
+        buttons = [Button(close, id="close", compact=True, action="screen.cancel")]
+        if accept:
+            buttons[:0] = [
+                Button(accept, "primary", id="accept", compact=True, action="screen.accept")
+            ]
+        return HorizontalGroup(*buttons, classes="buttons")
 
-    @on(Button.Pressed, "#close")
-    def _close(self) -> None:
+    def action_cancel(self) -> None:
         self.dismiss(None)
 
 
@@ -62,22 +64,20 @@ class Form(Popup[T]):
         yield Static(id="explanation")
         yield self.buttons(accept)
 
-    def changes(self) -> dict[str, Any]:
-        """Return the options whose fields were edited."""
-        return {name: new for field in self.query(Field) for name, new in field.changes().items()}
-
     def explain(self, content: Content) -> None:
-        self.query_one("#explanation", Static).update(content, layout=False)
+        for line in self.query("#explanation").results(Static):
+            line.update(content, layout=False)
 
     @on(events.DescendantFocus)
     @on(Select.Changed)
     def _explain_row(self) -> None:
         for node in self.focused.ancestors if self.focused else ():
             if isinstance(node, Row):
-                self.explain(text.plain(node.help))
+                self.explain(text.plain(node.explanation()))
 
-    @on(Input.Submitted)
-    @on(Button.Pressed, "#accept")
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
     def action_accept(self) -> None:
         try:
             answer = self.answer()
@@ -85,3 +85,18 @@ class Form(Popup[T]):
             self.explain(text.error(str(error)))
         else:
             self.dismiss(answer)
+
+
+class QuestionForm(Form[Question]):
+    """A form that answers with a changed question."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__()
+        self.question = question
+
+    def changes(self) -> dict[str, Any]:
+        """Return the options whose fields were edited."""
+        return {name: new for field in self.query(Field) for name, new in field.changes().items()}
+
+    def answer(self) -> Question:
+        return self.question.but(**self.changes())

@@ -1,7 +1,5 @@
 """The command and the Python that reproduce a result."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -10,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.highlight import highlight
-from textual.widgets import Button, Static, Tab, Tabs
+from textual.widgets import Static, Tab, Tabs
 
 from fairrr_tui import text
 from fairrr_tui.dialogs.base import Popup
@@ -21,7 +19,7 @@ class CodeDialog(Popup[None]):
 
     AUTO_FOCUS = "VerticalScroll"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("c", "copy", "Copy"),
+        Binding("c", "accept", "Copy"),
         Binding("left", "turn(False)", show=False, priority=True),
         Binding("right", "turn(True)", show=False, priority=True),
     ]
@@ -50,7 +48,6 @@ class CodeDialog(Popup[None]):
         tabs = self.query_one(Tabs)
         (tabs.action_next_tab if forward else tabs.action_previous_tab)()
 
-    @on(Button.Pressed, "#accept")
-    def action_copy(self) -> None:
+    def action_accept(self) -> None:
         self.app.copy_to_clipboard(self._listing)
         self.notify("Copied, if your terminal lets programs use the clipboard.")

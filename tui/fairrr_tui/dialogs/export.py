@@ -1,19 +1,15 @@
 """Choosing what to write, and where."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalScroll
 from textual.content import Content
-from textual.widgets import Button, Input, Static
+from textual.widgets import Input, Static
 
 from fairrr_tui import text
-from fairrr_tui.dialogs.base import Popup
+from fairrr_tui.dialogs.base import Form
 from fairrr_tui.views import Evidence, Order, Receipt
 from fairrr_tui.widgets.fields import Row, Tick
 from fairrr_tui.widgets.status import StatusLine
@@ -34,16 +30,10 @@ ABOUT = {
 }
 
 
-class ExportDialog(Popup[None]):
+class ExportDialog(Form[None]):
     """Stays open afterwards, with what was written or what went wrong."""
 
     AUTO_FOCUS = "#accept"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s", "write", "Write"),
-        Binding("escape", "cancel", "Close"),
-        Binding("down", "app.focus_next", show=False),
-        Binding("up", "app.focus_previous", show=False),
-    ]
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__()
@@ -64,11 +54,10 @@ class ExportDialog(Popup[None]):
                 if "table" in paths:
                     yield Tick("Add a column that marks the flipped rows", id="mark")
                 for name in ("title", "author"):
-                    yield Row(
-                        f"Report's {name}", Input(placeholder="optional", id=name, compact=True)
-                    )
+                    box = Input(placeholder="optional", id=name, compact=True)
+                    yield Row(f"Report's {name}", box)
                 yield Static(id="outcome")
-            yield StatusLine(self.fairrr.session.worker)
+            yield StatusLine(self.app.session.worker)
             yield self.buttons("Write", "Close")
 
     @on(Input.Changed, ".file Input")
@@ -76,9 +65,7 @@ class ExportDialog(Popup[None]):
         if event.input.has_focus:
             self.query_one(f"#want-{event.input.id}", Tick).value = bool(event.value.strip())
 
-    @on(Input.Submitted)
-    @on(Button.Pressed, "#accept")
-    def action_write(self) -> None:
+    def action_accept(self) -> None:
         order = self._order()
         if not order.paths or not all(order.paths.values()):
             self._say(text.error("Tick at least one file, and give each ticked one a path."))
@@ -89,15 +76,13 @@ class ExportDialog(Popup[None]):
     def action_cancel(self) -> None:
         if self._writing:
             self.workers.cancel_node(self)
-            self.fairrr.session.cancel()
+            self.app.session.cancel()
             self.notify("The export was cancelled. Files that were complete are kept.")
         self.dismiss(None)
 
     def _order(self) -> Order:
-        session, typed = (
-            self.fairrr.session,
-            {box.id: box.value.strip() for box in self.query(Input)},
-        )
+        session = self.app.session
+        typed = {box.id: box.value.strip() for box in self.query(Input)}
         ticked = {tick.id for tick in self.query(Tick) if tick.value}
         return Order(
             {kind: typed[kind] for kind in self._evidence.paths if f"want-{kind}" in ticked},
@@ -110,7 +95,7 @@ class ExportDialog(Popup[None]):
 
     @work
     async def _write(self, order: Order) -> None:
-        session, shown = self.fairrr.session, self._evidence.shown
+        session, shown = self.app.session, self._evidence.shown
         self._say()
         session.make_way()
         try:

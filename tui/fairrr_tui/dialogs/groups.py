@@ -1,7 +1,5 @@
 """Who is compared with whom, whether the learner sees the group, and the strategy."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,7 +11,7 @@ from textual.widget import Widget
 
 from fairrr_plugins.options import OPTIONS
 from fairrr_tui import text
-from fairrr_tui.dialogs.base import Form
+from fairrr_tui.dialogs.base import QuestionForm
 from fairrr_tui.keyboard import FILLING
 from fairrr_tui.question import Question
 from fairrr_tui.session import Stopped
@@ -26,14 +24,14 @@ ONLY = "Space ticks the groups to measure. With none of a column's ticked, all a
 NAME_WIDTH = 23
 
 
-class GroupsDialog(Form[Question]):
+class GroupsDialog(QuestionForm):
     """Changes only those options whose controls were touched."""
 
     AUTO_FOCUS = ""
+    DEFAULT_CLASSES = FILLING
 
     def __init__(self, question: Question) -> None:
-        super().__init__(classes=FILLING)
-        self._question = question
+        super().__init__(question)
         self._columns: list[str] = []
         self._initial: dict[str, Any] = {}
 
@@ -42,13 +40,10 @@ class GroupsDialog(Form[Question]):
             yield HorizontalGroup(classes="halves")
             yield from self.foot()
 
-    def on_mount(self) -> None:
-        self._fill()
-
     @work
-    async def _fill(self) -> None:
+    async def on_mount(self) -> None:
         try:
-            groups = await self.fairrr.session.groups(self._question)
+            groups = await self.app.session.groups(self.question)
         except (TaskFailed, Stopped) as error:
             self.explain(text.error(str(error)))
         else:
@@ -63,15 +58,15 @@ class GroupsDialog(Form[Question]):
 
     def answer(self) -> Question:
         if not self._initial:
-            return self._question
+            return self.question
         chosen = {name: new for name, new in self._chosen().items() if new != self._initial[name]}
-        question, hide = self._question, chosen.pop("hide", None)
+        question, hide = self.question, chosen.pop("hide", None)
         if hide is not None:
             question = question.hiding_group(hide)
         return question.but(**chosen, **self.changes())
 
     def _rows(self, groups: Groups) -> Iterator[Widget]:
-        settings, several = self._question.settings, len(groups.sizes) > 1
+        settings, several = self.question.settings, len(groups.sizes) > 1
         reference, privileged = OPTIONS["reference"], OPTIONS["privileged"]
         for column, sizes in groups.sizes.items():
             title = f"Reference, {column}" if several else reference.title
@@ -79,8 +74,8 @@ class GroupsDialog(Form[Question]):
             yield Row(title, menu, "The group that no other may fall too far below.")
         if several:
             yield Field("combine", settings)
-        if self._question.decisions is None:
-            yield Row("Hide the group", Tick("", self._question.hides_group), HIDE)
+        if self.question.decisions is None:
+            yield Row("Hide the group", Tick("", self.question.hides_group), HIDE)
             yield Field("strategy", settings)
         yield from (Field(name, settings) for name in ("missing_group", "merge_below"))
         menu = _menu("no", groups.crossed, settings.choice.privileged, id="privileged")

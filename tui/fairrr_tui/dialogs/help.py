@@ -1,7 +1,5 @@
 """Help in plain words."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -48,7 +46,7 @@ class HelpDialog(Popup[None]):
     """What the keys and the words mean."""
 
     AUTO_FOCUS = "VerticalScroll"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "dismiss(None)", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "cancel", "Close")]
 
     def compose(self) -> ComposeResult:
         meanings = OPTIONS["metric"].rule.choices

@@ -1,12 +1,7 @@
 """Choosing the methods to compare."""
 
-from __future__ import annotations
-
-from typing import ClassVar
-
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, SelectionList
 
@@ -22,8 +17,6 @@ OFFERED = [method for method in METHODS.values() if method.name not in ("none", 
 
 class MethodsDialog(Form[Contest]):
     """The methods, the number of splits, and a second table to draw real rows from."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "accept", show=False)]
 
     def __init__(self, contest: Contest) -> None:
         super().__init__()

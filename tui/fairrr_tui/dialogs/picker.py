@@ -1,7 +1,5 @@
 """The file picker."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

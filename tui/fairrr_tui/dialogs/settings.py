@@ -1,7 +1,5 @@
 """Every option that has no place of its own on a screen."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from textual.app import ComposeResult
@@ -10,7 +8,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Label
 
 from fairrr_plugins.options import MODELS, OPTIONS, SECTIONS, parse, table
-from fairrr_tui.dialogs.base import Form
+from fairrr_tui.dialogs.base import QuestionForm
 from fairrr_tui.question import Question
 from fairrr_tui.widgets.fields import Field, Row
 
@@ -22,12 +20,8 @@ ELSEWHERE = (
 OWN_MODEL = "package.module:factory, a function that returns a scikit-learn classifier."
 
 
-class SettingsDialog(Form[Question]):
+class SettingsDialog(QuestionForm):
     """The options of a run, in two columns."""
-
-    def __init__(self, question: Question) -> None:
-        super().__init__()
-        self._question = question
 
     def compose(self) -> ComposeResult:
         sections = [section for section in SECTIONS if section != table.READING]
@@ -42,7 +36,7 @@ class SettingsDialog(Form[Question]):
         changes = self.changes()
         if own := self.query_one("#factory", Input).value.strip():
             changes["model"] = parse("model", own)
-        question = self._question.but(**changes)
+        question = self.question.but(**changes)
         if question.decisions is None and question.target:
             question.settings.refuse_clashes()
         return question
@@ -53,26 +47,19 @@ class SettingsDialog(Form[Question]):
             if names:
                 yield Label(section, classes="heading")
             for name in names:
-                yield Field(name, self._question.settings)
+                yield Field(name, self.question.settings)
                 if OPTIONS[name].rule.choices is MODELS:
                     box = Input(placeholder="module:factory", id="factory", compact=True)
                     yield Row("Your own model", box, OWN_MODEL)
 
 
-class LayoutDialog(Form[Question]):
+class LayoutDialog(QuestionForm):
     """How to read a file whose layout could not be worked out."""
-
-    def __init__(self, question: Question) -> None:
-        super().__init__()
-        self._question = question
 
     def compose(self) -> ComposeResult:
         with self.box("File layout", self.HINT):
-            yield from (Field(name, self._question.settings) for name in _names(table.READING))
+            yield from (Field(name, self.question.settings) for name in _names(table.READING))
             yield from self.foot()
-
-    def answer(self) -> Question:
-        return self._question.but(**self.changes())
 
 
 def _names(section: str) -> list[str]:

@@ -1,7 +1,5 @@
 """Whether the group can be told from the other columns, and from which."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from textual.widget import Widget
@@ -29,7 +27,7 @@ class AuditPane(Pane):
 def _parts(audit: Audit) -> Iterator[Widget]:
     meaning, *details = audit.lines or (audit.finding,)
     yield Static(text.plain(meaning), classes="lead")
-    yield from map(GridView, filter(None, (audit.chart, audit.proxies)))
+    yield from (GridView(each) for each in (audit.chart, audit.proxies) if each)
     if details:
         yield section("What it rests on", text.lines(map(text.plain, details)))
     yield from map(GridView, audit.grids)

@@ -1,7 +1,5 @@
 """FairRR beside the other methods."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -23,7 +21,9 @@ class ComparePane(Pane):
     WAITING = "Training the learner with each method, on the same splits. m picks the methods."
     NEEDS_FIT = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("m", "methods", "Methods", show=False, tooltip="Choose the methods to compare"),
+        Binding(
+            "m", "screen.methods", "Methods", show=False, tooltip="Choose the methods to compare"
+        ),
     ]
 
     _table: DataTable[Text] | None = None
@@ -40,12 +40,8 @@ class ComparePane(Pane):
             self._draw(await self.session.comparison(replace(contest, seeds=1)))
         self._draw(await self.session.comparison(contest))
 
-    def action_methods(self) -> None:
-        from fairrr_tui.dialogs.methods import MethodsDialog
-
-        self.app.push_screen(MethodsDialog(self.session.contest), self._chosen)
-
-    def _chosen(self, contest: Contest | None) -> None:
+    def rerun(self, contest: Contest | None) -> None:
+        """Compare other methods, if some were chosen."""
         if contest is not None:
             self.session.contest = contest
             self.outdate()
@@ -64,7 +60,7 @@ class ComparePane(Pane):
             Static(text.plain(comparison.recommendation), classes="asked"),
             table,
             Static(text.plain(f"{grid.note} ") + pick, classes="note"),
-            Static(text.warnings(comparison.warnings), classes="paragraph"),
+            Static(text.warnings(comparison.warnings)),
         )
 
     @on(DataTable.RowSelected)

@@ -1,7 +1,5 @@
 """Which labels were flipped."""
 
-from __future__ import annotations
-
 from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static

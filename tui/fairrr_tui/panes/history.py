@@ -1,7 +1,5 @@
 """The runs since the app opened, to compare and to return to."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The verdict and the evidence for it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -43,7 +41,7 @@ class ResultPane(Pane):
     async def fill(self) -> None:
         overview = await self.session.prepared()
         if self._evidence is None:
-            notes = Static(text.warnings(overview.notes), classes="paragraph")
+            notes = Static(text.warnings(overview.notes))
             self.show(*map(GridView, overview.charts), notes)
         evidence = await self.session.evidence()
         if evidence is not self._evidence or not self.is_fresh:
@@ -74,7 +72,7 @@ def _first_view(evidence: Evidence, audit: Finding, tall: bool) -> Iterator[Widg
     later = verdict.change if verdict.caveats and not tall else ""
     yield Static(text.plain(evidence.asked), classes="asked")
     yield VerdictView(verdict, "" if later else verdict.change, verdict.certainty)
-    yield HorizontalGroup(*map(TileView, evidence.tiles), classes="tiles")
+    yield HorizontalGroup(*(TileView(*tile) for tile in evidence.tiles), classes="tiles")
     if evidence.flips_line:
         yield Finding("Flips", evidence.flips_line, tab="flips")
     yield audit

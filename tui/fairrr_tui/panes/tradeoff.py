@@ -15,10 +15,9 @@ from fairrr_plugins.report.formats import percent, points
 from fairrr_plugins.study.results import Curve
 from fairrr_tui import text
 from fairrr_tui.panes.base import Pane
-from fairrr_tui.question import NO_TARGET
-from fairrr_tui.views import Point
 
 if TYPE_CHECKING:
+    from fairrr_plugins.estimator.curve import Point
     from fairrr_tui.widgets.plot import CurvePlot
 
 PAUSE = 0.3  # Seconds without a key before a δ is worth a real run.
@@ -47,7 +46,7 @@ class TradeoffPane(Pane):
 
     def outdate(self) -> None:
         old, new = self._drawn_for, self.session.question
-        if self.is_fresh and old and old != new and old.but(**NO_TARGET) == new.but(**NO_TARGET):
+        if self.is_fresh and old and old != new and old.untargeted == new.untargeted:
             self._complete, self._drawn_for = False, new  # The curve is that of every target.
         else:
             super().outdate()
@@ -113,9 +112,5 @@ def _reading(curve: Curve, delta: float | None, measured: Content) -> Content:
 
 
 def _figures(point: Point) -> Content:
-    gap, accuracy, flips = (
-        points(point.disparity),
-        percent(point.accuracy),
-        percent(point.flip_share),
-    )
-    return Content(f"gap {gap:>11}   accuracy {accuracy}   flipped {flips:>5}")
+    gap, flips = points(point.disparity), percent(point.flip_share)
+    return Content(f"gap {gap:>11}   accuracy {percent(point.accuracy)}   flipped {flips:>5}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.app import ComposeResult, SystemCommand
 from textual.screen import Screen
@@ -22,9 +22,7 @@ class Page(Screen[T]):
     HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (80, "-narrow"), (120, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-too-short"), (24, "-short"), (32, "-tall")]  # noqa: RUF012
 
-    @property
-    def fairrr(self) -> FairRRApp:
-        return cast("FairRRApp", self.app)
+    app: FairRRApp
 
     def frame(self) -> ComposeResult:
         """Yield what every page has around its content."""

@@ -1,7 +1,5 @@
 """The choice of a table's outcome and groups, and what the file itself says of them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -71,7 +69,7 @@ class ColumnsScreen(Page[Question | None]):
             yield VerticalScroll(Static(), id="notes")
         yield NextSteps("^n")
         with HorizontalGroup(classes="buttons"):
-            yield StatusLine(self.fairrr.session.worker)
+            yield StatusLine(self.app.session.worker)
             yield Button("Check my decisions", id="check", compact=True, action="screen.check")
             yield Button(
                 "Fit a fairer model", "primary", id="run", compact=True, action="screen.run"
@@ -99,7 +97,7 @@ class ColumnsScreen(Page[Question | None]):
 
     def action_cancel(self) -> None:
         self.workers.cancel_node(self)
-        self.fairrr.session.cancel()
+        self.app.session.cancel()
         self.dismiss(None)
 
     def action_groups(self) -> None:
@@ -127,7 +125,7 @@ class ColumnsScreen(Page[Question | None]):
 
     @work(exclusive=True)
     async def _read(self) -> None:
-        session, self._outline = self.fairrr.session, None
+        session, self._outline = self.app.session, None
         self._prompt("Reading the table…")
         session.make_way()
         session.look_at_files(self._question)
@@ -165,7 +163,7 @@ class ColumnsScreen(Page[Question | None]):
             return
         self._say()
         try:
-            overview = await self.fairrr.session.overview(self._question)
+            overview = await self.app.session.overview(self._question)
         except TaskFailed as error:
             self._say(Static(text.error(str(error))))
         except Stopped:

@@ -1,7 +1,5 @@
 """The first screen: a recent table, a file of the user's own, or a data set from the catalogue."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
@@ -52,7 +50,7 @@ class HomeScreen(Page[None]):
             with Vertical(id="banner"):
                 yield Static(LOGO, id="logo")
                 yield Static(WELCOME, id="welcome")
-            yield OptionList(*_entries(self.fairrr.memory.recent()))
+            yield OptionList(*_entries(self.app.memory.recent()))
             yield Static(id="about")
         yield from self.frame()
 
@@ -65,9 +63,9 @@ class HomeScreen(Page[None]):
     def _choose(self, event: OptionList.OptionSelected) -> None:
         match getattr(event.option, "opens", None):
             case Question() as question:
-                self.fairrr.resume(question)
+                self.app.resume(question)
             case str(name):
-                self.fairrr.open_data(name)
+                self.app.open_data(name)
             case _:
                 self.action_pick_file()
 
@@ -80,11 +78,11 @@ class HomeScreen(Page[None]):
     def action_pick_file(self) -> None:
         from fairrr_tui.dialogs.picker import TablePicker
 
-        self.app.push_screen(TablePicker(self.fairrr.session.question.settings.data), self._picked)
+        self.app.push_screen(TablePicker(self.app.session.question.settings.data), self._picked)
 
     def _picked(self, path: Path | None) -> None:
         if path is not None:
-            self.fairrr.open_data(nearby(str(path)))
+            self.app.open_data(nearby(str(path)))
 
 
 def _entries(recent: list[Question]) -> Iterator[Option]:

@@ -1,7 +1,5 @@
 """The main screen: the settings that matter most, and a tab for each kind of evidence."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -62,7 +60,7 @@ class Workbench(Page[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.session = self.fairrr.session
+        self.session = self.app.session
         self._panes = {name: pane(self.session) for name, pane in PANES.items()}
         self._controls = Controls(self.session.question)
         self._tabs = TabbedContent()
@@ -130,7 +128,7 @@ class Workbench(Page[None]):
         if question is not None:
             self.session.ask(question)
             self._load()
-            self.set_focus(self._pane.entry, scroll_visible=False)
+            self._focus_pane()
 
     def _follow(self) -> None:
         """Bring every region into line with the session."""
@@ -147,7 +145,10 @@ class Workbench(Page[None]):
         self.query_one(NextSteps).show(session.steps)
         if session.current not in (None, self._remembered):
             self._remembered = session.current
-            self.fairrr.memory.keep(session.question)
+            self.app.memory.keep(session.question)
+
+    def _focus_pane(self) -> None:
+        self.set_focus(self._pane.entry, scroll_visible=False)
 
     def _applies(self, tab: str) -> bool:
         return not (PANES[tab].NEEDS_FIT and self.question.decisions)
@@ -162,11 +163,10 @@ class Workbench(Page[None]):
     @on(TabbedContent.TabActivated)
     def _turned(self) -> None:
         self.query_one(StatusLine).hint = self._pane.HINT
-        self.set_focus(self._pane.entry, scroll_visible=False)
+        self._focus_pane()
         self._load()
 
-    @on(Pane.Wanted)
-    def _wanted(self) -> None:
+    def on_pane_wanted(self) -> None:
         self._load()
 
     @work(exclusive=True)
@@ -178,7 +178,7 @@ class Workbench(Page[None]):
         if self._applies(name):
             self.set_focus(None)  # A tab that keeps the focus would bring itself back.
             self._tabs.active = name
-            self.set_focus(self._pane.entry, scroll_visible=False)
+            self._focus_pane()
 
     def action_menu(self, name: str) -> None:
         self.query_one(f"#{name}", Menu).action_show_overlay()
@@ -201,12 +201,14 @@ class Workbench(Page[None]):
         start = math.floor(position) if steps > 0 else math.ceil(position)
         self.action_set_delta((start + steps) * DELTA_STEP)
 
-    async def action_methods(self) -> None:
-        await self._panes["compare"].run_action("methods")
+    def action_methods(self) -> None:
+        from fairrr_tui.dialogs.methods import MethodsDialog
+
+        self.app.push_screen(MethodsDialog(self.session.contest), self.query_one(ComparePane).rerun)
 
     def action_cancel(self) -> None:
         if self._controls.has_focus_within:
-            self.set_focus(self._pane.entry, scroll_visible=False)
+            self._focus_pane()
         else:
             self.session.cancel()
 
@@ -215,7 +217,7 @@ class Workbench(Page[None]):
         self.adopt(self.question)
 
     def action_columns(self) -> None:
-        self.fairrr.choose_columns(self.question)
+        self.app.choose_columns(self.question)
 
     def action_groups(self) -> None:
         from fairrr_tui.dialogs.groups import GroupsDialog

@@ -1,7 +1,5 @@
 """The searchable table of a file's columns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """The settings that stay on the screen: a sidebar when it is wide, and one line when it is not."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

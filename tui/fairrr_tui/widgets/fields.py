@@ -72,24 +72,21 @@ class Row(HorizontalGroup):
 
     def __init__(self, title: str, control: Widget, help: str = "") -> None:
         super().__init__(Label(text.plain(text.one_line(title))), control)
-        self.control, self._help = control, help
+        self._help = help
 
-    @property
-    def help(self) -> str:
+    def explanation(self) -> str:
         return self._help
 
 
 class Field(Row):
     """One option: a menu if it has choices, and else a box to type in."""
 
-    control: Menu | Input
-
     def __init__(self, name: str, settings: Settings) -> None:
         self.option = option = OPTIONS[name]
-        control: Menu | Input
+        self.control: Menu | Input
         if option.rule.choices:
             self._initial = settings.values()[name]
-            control = Menu.of(name, self._initial, id=name)
+            self.control = Menu.of(name, self._initial, id=name)
         else:
             typed = settings.texts().get(name, [])
             self._initial = shlex.join(typed) if option.rule.gather else "".join(typed)
@@ -97,11 +94,12 @@ class Field(Row):
                 self._initial = str(getattr(settings, name) or "")
             self._initial = text.one_line(self._initial)
             blank = option.blank or ("" if option.default in (None, ()) else str(option.default))
-            control = Input(self._initial, blank, password=option.secret, id=name, compact=True)
-        super().__init__(option.title, control, option.help)
+            self.control = Input(
+                self._initial, blank, password=option.secret, id=name, compact=True
+            )
+        super().__init__(option.title, self.control)
 
-    @property
-    def help(self) -> str:
+    def explanation(self) -> str:
         meaning = self.option.rule.choices.get(str(self.control.value), "")
         return f"{self.option.help} {meaning}".strip()
 

@@ -1,7 +1,5 @@
 """The report's tables on the screen, each under a rule that carries its title."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """The trade-off curve. Importing this loads NumPy, so it waits until there is a curve."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """The flipped rows, to browse, sort and filter."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """The two lines above the footer: what to try next, and what the app is working on."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 

@@ -1,15 +1,11 @@
 """The verdict and the headline figures."""
 
-from __future__ import annotations
-
-from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.content import Content
 from textual.widgets import Label, Static
 
 from fairrr_plugins.study.results import Verdict
 from fairrr_tui import text
-from fairrr_tui.views import Tile
 
 
 class VerdictView(Static):
@@ -27,25 +23,19 @@ class VerdictView(Static):
 class TileView(Static):
     """A figure in a box."""
 
-    def __init__(self, tile: Tile) -> None:
-        super().__init__(
-            text.lines([text.plain(tile.title, "$text-muted"), text.plain(tile.value, "bold")])
-        )
-        self.set_class(tile.title == "AUC", "-spare")  # The verdict's sentence has it too.
-        self.styles.width = f"{max(len(tile.title), len(tile.value)) + 1}fr"
+    def __init__(self, title: str, value: str) -> None:
+        super().__init__(text.lines([text.plain(title, "$text-muted"), text.plain(value, "bold")]))
+        self.set_class(title == "AUC", "-spare")  # The verdict's sentence has it too.
+        self.styles.width = f"{max(len(title), len(value)) + 1}fr"
 
 
 class Finding(HorizontalGroup):
     """A sentence beside its topic. With `tab`, a click opens the tab that has the details."""
 
     def __init__(self, topic: str, sentence: str, tab: str | None = None) -> None:
-        super().__init__(classes="-link" if tab else "")
-        self._topic, self._tab = topic, tab
-        self._sentence = Static(text.plain(sentence), classes="sentence")
-
-    def compose(self) -> ComposeResult:
-        yield Label(self._topic, classes="topic")
-        yield self._sentence
+        self._tab, self._sentence = tab, Static(text.plain(sentence), classes="sentence")
+        super().__init__(Label(topic, classes="topic"), self._sentence)
+        self.set_class(tab is not None, "-link")
 
     def show(self, sentence: str) -> None:
         self._sentence.update(text.plain(sentence))

@@ -1,20 +1,20 @@
 """Arranging the report's sentences and tables into the views that the screen draws."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from fairrr_plugins.data.io.writing import suggested_path
+from fairrr_plugins.data.table import Table
+from fairrr_plugins.estimator.curve import Point
 from fairrr_plugins.report import grids, reproduce, wording
 from fairrr_plugins.report.blocks import Grid
 from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study.curve import point_of
 from fairrr_plugins.study.results import Check, Curve, Facts, Figure, Result
 from fairrr_tui import views
-from fairrr_tui.views import Chart, Tile
+from fairrr_tui.views import Chart
 
 CHANCE = 0.5
 RATES = {
@@ -43,7 +43,7 @@ def evidence(result: Result | Check, shown: views.Shown) -> views.Evidence:
         shown=shown,
         asked=wording.question(result),
         verdict=result.verdict,
-        tiles=tuple(Tile(*pair) for pair in wording.key_figures(result)),
+        tiles=wording.key_figures(result),
         scope=dict(facts)["Decisions" if result.kind == "check" else "Learner"],
         charts=tuple(_rates(result, rate) for rate in RATES_OF[result.settings.metric]),
         cautions=tuple(map(str, (*result.warnings, *result.notes))),
@@ -98,14 +98,19 @@ def comparison(compared: Any) -> views.Comparison:
 
 
 def curve(found: Curve) -> Curve:
-    estimated: Any = tuple(map(_point, found.estimated))
+    estimated = tuple(map(_point, found.estimated))
     return replace(
         found, estimated=estimated, measured=(), warnings=tuple(map(str, found.warnings))
     )
 
 
-def _point(point: Any) -> views.Point:
-    return views.Point(*(float(getattr(point, each.name)) for each in fields(views.Point)))
+def table_of(result: Result | Check) -> Table:
+    return (result.rows if result.kind == "run" else result.sample).table
+
+
+def _point(point: Point) -> Any:
+    names = (each.name for each in fields(views.PlainPoint))
+    return views.PlainPoint(*(float(getattr(point, name)) for name in names))
 
 
 def _length(figure: Figure | None) -> float:
@@ -144,7 +149,7 @@ def _code(result: Result | Check) -> Iterator[tuple[str, str]]:
 
 def _paths(result: Result | Check) -> dict[str, str]:
     """A path in the current folder for each kind of file that the result can give."""
-    table = Path(suggested_path(result.sample.table))
+    table = Path(suggested_path(table_of(result)))
     stem = table.name.rpartition("-fair")[0]
     if result.kind == "check":
         return {"report": f"{stem}-check.html"}

@@ -1,7 +1,5 @@
 """The app's end of the pipe: it starts the worker, hands it one task at a time, and ends it."""
 
-from __future__ import annotations
-
 import asyncio
 import multiprocessing
 import secrets
@@ -14,7 +12,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from fairrr_tui.worker import serving
-from fairrr_tui.worker.serving import STOP, Doing, TaskFailed
+from fairrr_tui.worker.serving import STOP, TaskFailed
 
 # Seconds that an unwanted task gets to stop between two fits, before its process is ended. A new
 # process must load scikit-learn and read the table again, which takes about as long.
@@ -107,8 +105,8 @@ class Worker:
     async def _serve(self, job: Job, request: tuple[str, tuple[Any, ...]]) -> Any:
         self._serving = job
         self._pipe.send(request)
-        while isinstance(reply := await asyncio.to_thread(self._pipe.recv), Doing):
-            job.doing = reply.text
+        while isinstance(reply := await asyncio.to_thread(self._pipe.recv), str):
+            job.doing = reply
         return reply
 
 

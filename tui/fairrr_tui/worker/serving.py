@@ -1,12 +1,12 @@
-"""The worker's end of the pipe: it takes a task's name and arguments, and sends the answer."""
+"""The worker's end of the pipe: it takes a task's name and arguments, and sends the answer.
 
-from __future__ import annotations
+Before that it may send strings, which tell of the task's progress. No answer is a string.
+"""
 
 import os
 import signal
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -17,13 +17,6 @@ STOP = "stop"
 
 class TaskFailed(Exception):
     """A task raised. The message is fit to show."""
-
-
-@dataclass(frozen=True)
-class Doing:
-    """Word of a task's progress. Anything else from the worker is the task's answer."""
-
-    text: str
 
 
 def main(pipe: Connection, secret: str) -> None:
@@ -45,7 +38,7 @@ def serve(pipe: Connection, secret: str) -> None:
     from fairrr_tui.worker.tasks import Tasks
 
     def tell(text: str) -> bool:
-        pipe.send(Doing(text))
+        pipe.send(text)
         return pipe.poll()  # During a task, the app sends nothing but STOP.
 
     tasks = Tasks(secret, tell)

@@ -1,7 +1,5 @@
 """Looking into a table for the screens that show its columns, its groups and its rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -44,7 +42,8 @@ def groups(table: Table, question: Question) -> views.Groups:
     coding = _coding(table, whole)
     found = coding.attribute_groups(frame)
     sizes = {name: found[name].value_counts().head(MOST_GROUPS).to_dict() for name in found}
-    only, reference = {}, {}
+    only = {}
+    reference: Mapping[str, str] = {}
     with suppress(ValueError):  # A name that is no group's is what the dialog can mend.
         if choice.only:
             chosen = _coding(table, replace(whole, only=choice.only)).only

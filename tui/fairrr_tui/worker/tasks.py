@@ -1,7 +1,5 @@
 """What the worker can be asked. Each public method calls the study, and returns a view."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,7 +19,7 @@ from fairrr_plugins.study.sample import use_process_secret
 from fairrr_plugins.study.steps import PRESETS
 from fairrr_plugins.study.tables import load_table
 from fairrr_tui import views
-from fairrr_tui.question import NO_TARGET, Question, stamp
+from fairrr_tui.question import Question, stamp
 from fairrr_tui.worker import presenting, tables
 
 KEPT = 16  # Pieces of work that are kept for later tasks. Older ones are done again.
@@ -61,7 +59,7 @@ class Tasks:
     def evidence(self, question: Question) -> views.Evidence:
         result = self._study(question)
         shown = views.Shown(question, _fingerprint(result))
-        self._keep(("result", shown), result)
+        self._once(("result", shown), lambda: result)
         return presenting.evidence(result, shown)
 
     def audit(self, shown: views.Shown, proxies: bool) -> views.Audit:
@@ -113,6 +111,7 @@ class Tasks:
             result = exports.write_exports(
                 result, **files, mark=order.mark, callback=self._progress
             )
+            assert result.exported is not None
             warnings += map(str, result.exported.warnings)
             yield from wording.written(result.exported)
         if "report" in paths:
@@ -127,7 +126,7 @@ class Tasks:
     ) -> dict[str, Any]:
         extras = {}
         try:
-            extras["curve"] = self._on_table(tradeoff_curve, question.but(**NO_TARGET))
+            extras["curve"] = self._on_table(tradeoff_curve, question.untargeted)
         except ValueError as error:
             warnings.append(f"The report has no trade-off curve. {error}")
         if order.spread:
@@ -163,10 +162,7 @@ class Tasks:
         return self._once(key, lambda: study(question.settings, **more, **self._watched))
 
     def _once(self, key: tuple[Any, ...], make: Callable[[], Any]) -> Any:
-        return self._keep(key, self._kept[key] if key in self._kept else make())
-
-    def _keep(self, key: tuple[Any, ...], value: Any) -> Any:
-        self._kept.pop(key, None)
+        value = self._kept.pop(key) if key in self._kept else make()
         self._kept = dict([*self._kept.items(), (key, value)][-KEPT:])
         return value
 
@@ -182,5 +178,5 @@ def _in_words(progress: Progress) -> str:
 
 def _fingerprint(result: Result | Check) -> str:
     flipped = result.flipped if result.kind == "run" else ()
-    parts = (result.sample.table.sha256, result.verdict, result.decisions, flipped)
+    parts = (presenting.table_of(result).sha256, result.verdict, result.decisions, flipped)
     return hashlib.sha256(repr(parts).encode()).hexdigest()

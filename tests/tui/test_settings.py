@@ -10,6 +10,7 @@ import pytest
 from fairrr_plugins.options import OPTIONS, Choice
 from fairrr_plugins.study import Settings
 from fairrr_tui import roles
+from fairrr_tui.app import FairRRApp
 from fairrr_tui.dialogs.settings import ELSEWHERE
 from fairrr_tui.question import Decisions, Question
 from fairrr_tui.widgets.status import describe
@@ -25,6 +26,22 @@ async def test_keys_in_one_burst_land_where_they_would_one_by_one(start, setting
         )
         changes = {"min_ratio": 0.8, "confidence": 0.95, "metric": "equal_opportunity"}
         assert user.settings == replace(settings, delta=None, **changes)
+
+
+def test_keys_reach_an_app_that_is_started_as_the_command_starts_it(monkeypatch):
+    monkeypatch.setattr("fairrr_tui.worker.process.Worker.start", lambda _: None)
+    seen = []
+
+    async def press(pilot):
+        await pilot.press("?", "escape", "o")
+        while pilot.app.keyboard.busy:
+            await asyncio.sleep(0.01)
+        seen.append(type(pilot.app.screen).__name__)
+        pilot.app.exit()
+
+    app = FairRRApp()
+    app.run(headless=True, auto_pilot=press)
+    assert (app.return_code, seen) == (0, ["TablePicker"])
 
 
 async def test_a_number_counts_once_it_is_valid_and_entered(start, settings, gate):

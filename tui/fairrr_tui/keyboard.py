@@ -85,5 +85,6 @@ class Keyboard:
 async def _caught_up(pump: MessagePump) -> None:
     """Wait until `pump` has handled the messages that it holds now, or has closed."""
     done = asyncio.get_running_loop().create_future()
-    if pump.is_running and pump.call_later(done.set_result, None):
-        await asyncio.wait([done, pump.task], return_when=asyncio.FIRST_COMPLETED)
+    if pump.call_later(done.set_result, None):
+        while pump.is_running and not done.done():
+            await asyncio.wait([done], timeout=0.1)

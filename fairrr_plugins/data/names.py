@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 
-def distinct_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
+def distinct_names(names: Iterable[object]) -> tuple[list[str], tuple[str, ...]]:
     """Usable column names, and a note on each repeated one. A blank becomes `column_N`."""
     given = [str(name).strip() or f"column_{place}" for place, name in enumerate(names, 1)]
     taken, result, notes = set(given), dict[str, None](), []
@@ -16,7 +16,7 @@ def distinct_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
             notes.append(f"The column name {name!r} is repeated; the later one is called {new!r}.")
         taken.add(new)
         result[new] = None
-    return list(result), notes
+    return list(result), tuple(notes)
 
 
 def unused_name(name: str, taken: set[str]) -> str:

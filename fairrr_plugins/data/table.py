@@ -1,6 +1,6 @@
 """A table as it was read, and the way back into its file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -33,6 +33,13 @@ class Edit:
     changes: tuple[Change, ...]
     added: Mapping[str, np.ndarray]
     private: bool = False
+
+    def relabelled(self, labels: Any, store: Callable[[Any], Any] = lambda v: v) -> np.ndarray:
+        """The stored `labels` after the changes. `store` converts a value that no row has."""
+        old, new = np.array(labels, object), np.array(labels, object)
+        for change in self.changes:
+            new[change.rows] = store(change.value) if change.model is None else old[change.model]
+        return new
 
 
 class Origin(Protocol):

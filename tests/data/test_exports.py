@@ -121,8 +121,10 @@ def save_stata(cells, path):
     frame = pd.DataFrame(cells).astype({"small": "Int8", "single": "float32"})
     frame["day"] = pd.to_datetime(frame["day"])
     release = int(path.stem)
-    long = {"convert_strl": ["word"]} if release > 114 else {}
     order = "big" if cells["small"][0] else "little"
+    # pandas 2 writes big-endian strLs that not even it can read.
+    sound = order == "little" or not pd.__version__.startswith("2.")
+    long = {"convert_strl": ["word"]} if release > 114 and sound else {}
     frame.to_stata(
         path,
         write_index=False,

@@ -47,7 +47,7 @@ def table_from_frame(frame: Any, name: str = "DataFrame") -> Table:
     table = Table(
         plain,
         name,
-        tuple(notes),
+        notes,
         digest.hexdigest(),
         format="frame",
         choice=Choice(drop=tuple(level for level in index if plain[level].is_unique)),

@@ -22,14 +22,14 @@ _EXACT = 2**53
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
-def plain_table(content: pa.Table) -> tuple[pd.DataFrame, list[str]]:
+def plain_table(content: pa.Table) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """An Arrow table as a table's frame, and notes."""
     columns = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in content]
     decoded = pa.table(columns, names=content.column_names)
     return plain_frame(decoded.to_pandas(integer_object_nulls=True, use_threads=False))
 
 
-def plain_frame(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def plain_frame(frame: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """A frame of any types as a table's frame, and notes. Dates become ISO text."""
     names, notes = distinct_names(frame.columns)
     frame = frame.reset_index(drop=True)

@@ -51,9 +51,7 @@ class Fresh:
     def render(self, edit: Edit, suffix: str) -> bytes:
         frame, name = self.frame.assign(**edit.added), self.frame.columns[edit.position]
         labels = self.frame[name]
-        cells = labels.to_numpy(object, copy=True)
-        for change in edit.changes:
-            cells[change.rows] = change.value if change.model is None else labels.iloc[change.model]
+        cells = edit.relabelled(labels.astype(object))
         frame[name] = pd.Series(cells, dtype=object)
         if isinstance(labels.dtype, pd.CategoricalDtype):
             known = labels.cat.categories.union(frame[name].dropna().unique(), sort=False)

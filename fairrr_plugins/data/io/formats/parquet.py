@@ -37,13 +37,8 @@ def read(content: Content, options: ReadOptions) -> Table:
         for name in frame
         if name in index and (name.startswith("__index_level_") or frame[name].is_unique)
     )
-    return Table(
-        frame,
-        notes=tuple(notes),
-        options=options,
-        choice=Choice(drop=identifiers),
-        origin=_Parquet(data),
-    )
+    choice = Choice(drop=identifiers)
+    return Table(frame, notes=notes, options=options, choice=choice, origin=_Parquet(data))
 
 
 def open_parquet(source: Any, unit: str = "us") -> pq.ParquetFile:

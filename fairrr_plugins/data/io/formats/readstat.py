@@ -36,12 +36,12 @@ def read(content: Content, options: ReadOptions) -> Table:
     limits.check_shape(*codes.shape)
     if content.suffix != ".sas7bdat":
         frame, notes = plain_frame(labelled(codes, about.variable_value_labels))
-        return Table(frame, notes=tuple(notes), options=options, origin=_File(content, options))
+        return Table(frame, notes=notes, options=options, origin=_File(content, options))
     stored = labelled(codes, _catalog_labels(content.path, about, options))
     frame, notes = plain_frame(stored)
     lost = "No library writes .sas7bdat: value labels replace their codes, and formats are lost."
     origin = Fresh(stored.set_axis(frame.columns, axis=1))
-    return Table(frame, notes=tuple(notes), options=options, origin=origin, losses=(lost,))
+    return Table(frame, notes=notes, options=options, origin=origin, losses=(lost,))
 
 
 def labelled(codes: pd.DataFrame, labels: ValueLabels) -> pd.DataFrame:
@@ -105,10 +105,8 @@ class _File:
         name = codes.columns[edit.position]
         named = about.variable_value_labels.get(name, {})
         code_of = {text.strip(): code for code, text in named.items()}
-        labels = codes[name].copy()
-        for change in edit.changes:
-            known = code_of.get(change.value, change.value)
-            labels.iloc[change.rows] = known if change.model is None else codes[name][change.model]
+        cells = edit.relabelled(codes[name], lambda value: code_of.get(value, value))
+        labels = pd.Series(cells, dtype=codes[name].dtype)
         formats = about.original_variable_types
         description = {
             "file_label": about.file_label or "",

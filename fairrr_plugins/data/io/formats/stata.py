@@ -48,7 +48,7 @@ def read(content: Content, options: ReadOptions) -> Table:
         cause = shortened(" ".join(str(error).split()), 200)
         raise ValueError(f"It is truncated, or not Stata that pandas reads ({cause}).") from error
     frame, notes = plain_frame(labelled(codes, about.variable_value_labels))
-    table = Table(frame, notes=tuple(notes), options=options)
+    table = Table(frame, notes=notes, options=options)
     if data[0] < 113 and not data.startswith(b"<"):
         lost = "In a file from before Stata 8, value labels replace their codes."
         return replace(table, losses=(lost,))

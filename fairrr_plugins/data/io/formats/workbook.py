@@ -123,12 +123,9 @@ class _Workbook:
         book, layout = CalamineWorkbook.from_filelike(io.BytesIO(self.content.data)), self.layout
         grid = np.array(_rows(book, self.sheet), dtype=object)[:, layout.columns]
         cells = grid[layout.rows - 1]
-        labels = cells[:, edit.position].copy()
+        labels = [c.strip() if isinstance(c, str) else c for c in cells[:, edit.position]]
         cells[:, self._computed()] = None
-        cells[:, edit.position] = labels
-        for change in edit.changes:
-            value = change.value if change.model is None else labels[change.model]
-            cells[change.rows, edit.position] = value.strip() if isinstance(value, str) else value
+        cells[:, edit.position] = edit.relabelled(labels)
         added = [
             np.where(np.isnan(values), np.array(None), values) for values in edit.added.values()
         ]

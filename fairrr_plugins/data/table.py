@@ -36,7 +36,8 @@ class Edit:
 
     def relabelled(self, labels: Any, store: Callable[[Any], Any] = lambda v: v) -> np.ndarray:
         """The stored `labels` after the changes. `store` converts a value that no row has."""
-        old, new = np.array(labels, object), np.array(labels, object)
+        old = np.asarray(labels, object)
+        new = old.copy()
         for change in self.changes:
             new[change.rows] = store(change.value) if change.model is None else old[change.model]
         return new

@@ -160,6 +160,11 @@ def test_thousands_or_decimals_is_settled_by_the_file_or_the_flag(write):
     assert read_table(write("x;y\n1.234;0,5\n5;1\n"))["x"].tolist() == [1234, 5]
 
 
+def test_the_last_cells_below_a_long_name_and_a_gap_are_whole(write):
+    frame = read_table(write("a long name,another long name\nx,1\n,2\ny,NA\nmaybe,123456\n"))
+    assert frame.iloc[-1].tolist() == ["maybe", 123456]
+
+
 def test_a_word_among_numbers_is_pointed_out(loans, write):
     loans["age"] = loans["age"].astype(object).mask(loans.index == 8, "about 40")
     assert "'about 40' in row 10" in read_table(write(text(loans))).attrs["notes"][0]

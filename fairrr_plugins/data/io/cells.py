@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairrr_plugins.data.io.typed import narrowed, tidied
+from fairrr_plugins.data.io.typed import narrowed, nulled, tidied
 from fairrr_plugins.data.names import counted, listed, shortened
 from fairrr_plugins.data.table import Table
 from fairrr_plugins.data.values import DASHES, MISSING_MARKS
@@ -79,7 +79,7 @@ def _parse(cells: pa.ChunkedArray) -> _Column:
     if missing.all():
         return _Column(cells, missing, {})
     with suppress(pa.ArrowInvalid):
-        present = pc.if_else(missing, None, cells) if missing.any() else cells
+        present = nulled(cells, missing)
         kind = pa.float64() if sample.marks == ["."] else pa.int64()
         present[:_SAMPLE].cast(kind)  # Failing is slow, so a few are tried first.
         numbers = np.require(present.cast(kind).to_numpy(), requirements="W")
@@ -100,11 +100,13 @@ def _any(texts: pa.Array, pattern: str) -> bool:
 def _as_people_write(cells: pa.ChunkedArray) -> _Column:
     """With thousands marks, a currency or per cent sign, or brackets or a dash for a minus."""
     coded = cells.dictionary_encode().combine_chunks()
-    texts = pc.utf8_normalize(coded.dictionary, "NFKC")
-    currencies = tuple(sign for sign in _CURRENCIES if _any(texts, f"[{sign}]"))
-    scale = np.where(pc.ends_with(texts, "%"), 100, 1)
-    for pattern, plain in _DECORATIONS.items():
-        texts = pc.replace_substring_regex(texts, pattern, plain)
+    texts, scale, currencies = coded.dictionary, np.ones(1), tuple[str, ...]()
+    if _any(texts, r"[^\d.,eE+-]|\d-$"):
+        texts = pc.utf8_normalize(texts, "NFKC")
+        currencies = tuple(sign for sign in _CURRENCIES if _any(texts, f"[{sign}]"))
+        scale = np.where(pc.ends_with(texts, "%"), 100, 1)
+        for pattern, plain in _DECORATIONS.items():
+            texts = pc.replace_substring_regex(texts, pattern, plain)
     readings = {mark: (_numbers(texts, mark) / scale)[coded.indices] for mark in ".,"}
     return _Column(cells, _missing(cells), readings, currencies)
 
@@ -115,8 +117,8 @@ def _numbers(texts: pa.Array, mark: str) -> np.ndarray:
     plain = rf"(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?|(?i:inf|infinity)"
     valid = pc.match_substring_regex(texts, f"^[+-]?({grouped}|{plain})$")
     bare = pc.replace_substring(pc.replace_substring_regex(texts, gap, ""), mark, ".")
-    valid = pc.and_not(valid, pc.match_substring_regex(bare, _CODE))
-    return np.asarray(pc.if_else(valid, bare, None).cast(pa.float64()))
+    others = ~np.asarray(valid) | np.asarray(pc.match_substring_regex(bare, _CODE))
+    return np.asarray(nulled(bare, others).cast(pa.float64()))
 
 
 def _is_boolean(cells: pa.ChunkedArray) -> bool:

@@ -67,8 +67,12 @@ def tidied(texts: pa.Array | pa.ChunkedArray) -> Any:
     """With empty cells missing, and one way to write each accented letter."""
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         texts = pa.array(texts.to_pandas().str.normalize("NFC"), texts.type, from_pandas=True)
-    empty = pc.equal(texts, "")
-    return pc.if_else(empty, None, texts) if pc.any(empty).as_py() else texts
+    return nulled(texts, np.asarray(pc.equal(texts, "").fill_null(False)))
+
+
+def nulled(texts: pa.Array | pa.ChunkedArray, rows: np.ndarray) -> Any:
+    """With these rows missing. In older releases of Arrow, `if_else` garbles a slice of text."""
+    return texts.take(pa.array(np.arange(len(texts)), mask=rows)) if rows.any() else texts
 
 
 def cell_text(value: object) -> str:

@@ -127,9 +127,9 @@ def _records(text: str, sep: str) -> list[str]:
                 list(_reader(lines[start:end], sep, strict=True))
                 lines[start:end] = ["".join(lines[start:end])] + [""] * (end - start - 1)
             start = end
-    except csv.Error:
+    except csv.Error as error:
         raise ValueError(
-            f"Row {start + 1} has a quote that does not close its field. "
+            f"Row {start + 1} has a quote that does not close its field ({error}). "
             f"The file may be truncated, or need another {spell('sep')}."
         ) from None
     return lines

@@ -27,17 +27,17 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, tuple[str, ...]
     if encoding is None:
         # One accent in the last row settles it, so only plain ASCII is judged by its start.
         evidence = data[:_GLANCE] if data.isascii() else data
-        found = chardet.detect(
+        encoding = chardet.detect(
             evidence, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding=None
-        )
-        if (encoding := found["encoding"]) is None:
+        )["encoding"]
+        if encoding is None:
             raise ValueError(
                 f"It is not text, or not in UTF-8, UTF-16 or Windows-1252. If it is one of "
                 f"{', '.join(SUFFIXES)}, rename it to end so; if not, export it as CSV. "
                 f"For text in another encoding, such as cp1251, set {spell('encoding')}."
             )
-        if encoding == "Windows-1252":
-            notes = (f"Read as {encoding} text. If letters look wrong, set {spell('encoding')}.",)
+        if codecs.lookup(encoding).name == "cp1252":
+            notes = (f"Read as Windows-1252 text. If letters look wrong, set {spell('encoding')}.",)
     encoding = "utf-8" if encoding == "ascii" else encoding  # A new label may need more.
     try:
         return data.decode(encoding).removeprefix(_BOM), encoding, notes

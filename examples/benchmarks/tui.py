@@ -141,37 +141,44 @@ def in_milliseconds(case: str, seconds: list[float], target: float | None = None
     return Row(case, "ms", 1000 * statistics.median(seconds), 1000 * max(seconds), target)
 
 
-def keys_during_a_run(table: Path, rounds: int) -> Iterator[Row]:
+def one_run(table: Path) -> Iterator[tuple[str, float]]:
+    """Press each key while boosted trees are fitted; then cancel, run again and quit."""
     columns = ["--label", "PINCP", "--favorable", "1", "--sensitive", "RAC1P"]
-    seconds = defaultdict(list)
-    # Boosted trees keep the run going for as long as the keys take.
     with Terminal([*APP, str(table), *columns, "--model", "boosted"]) as terminal:
         terminal.seconds_until("fitting the baseline")
-        for _, (key, name, text) in itertools.product(range(rounds), KEYS):
+        for key, name, text in KEYS:
             terminal.read(0.25)
             terminal.press(key)
-            seconds[name].append(terminal.seconds_until(text))
-        if b"Running" not in terminal.read(0.5):
-            raise SystemExit("The run ended before the keys did: use fewer --rounds.")
+            yield name, terminal.seconds_until(text)
+        terminal.read(0.25)
+        terminal.seconds_until("Running")  # Or the fit has ended too soon to measure.
         terminal.press(ESCAPE)
-        cancel = terminal.seconds_until("Cancelled")
+        yield "cancel", terminal.seconds_until("Cancelled")
+        terminal.read(1)
         terminal.press("r")
-        terminal.seconds_until("fitting the baseline")
+        terminal.seconds_until("Running")
+        terminal.read(1)
         terminal.press("q")
         terminal.seconds_until("To resume")
         terminal.process.wait()
-        quit = time.perf_counter() - terminal.since
+        yield "quit", time.perf_counter() - terminal.since
+
+
+def keys_during_a_run(table: Path, rounds: int) -> Iterator[Row]:
+    seconds = defaultdict(list)
+    for name, taken in itertools.chain.from_iterable(one_run(table) for _ in range(rounds)):
+        seconds[name].append(taken)
+    endings = [in_milliseconds(name, seconds.pop(name), 1000) for name in ("cancel", "quit")]
     yield from (in_milliseconds(name, times) for name, times in seconds.items())
     yield in_milliseconds("any key", list(itertools.chain(*seconds.values())), 150)
-    yield in_milliseconds("cancel a fit", [cancel], 1000)
-    yield in_milliseconds("quit during a fit", [quit], 1000)
+    yield from endings
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, help="the folder with acs_income.parquet")
     parser.add_argument("--repeats", type=int, default=9, help="starts of each app")
-    parser.add_argument("--rounds", type=int, default=4, help="presses of each key")
+    parser.add_argument("--rounds", type=int, default=3, help="runs to press the keys in")
     parser.add_argument("--out", type=Path, help="a CSV file for the results")
     options, rows = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:

@@ -55,6 +55,15 @@ async def test_a_number_counts_once_it_is_valid_and_entered(start, settings, gat
         assert user.settings.delta == 0.03
 
 
+async def test_escape_cancels_as_the_status_line_says_though_a_menu_has_the_focus(
+    start, settings, gate
+):
+    async with start(settings) as user:
+        await user.sees("Running", "Esc cancels")
+        await user.presses("f", "escape", "escape")
+        await user.sees("Cancelled", "before any model")
+
+
 async def test_the_palette_finds_delta_and_changes_the_metric(start, settings, gate):
     async with start(settings) as user:
         await user.presses("ctrl+p", *"delta", "enter", *"0.1", "enter")

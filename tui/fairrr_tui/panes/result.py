@@ -40,7 +40,7 @@ class ResultPane(Pane):
 
     async def fill(self) -> None:
         overview = await self.session.prepared()
-        if self._evidence is None:
+        if self._evidence is None and not self.is_fresh:
             notes = Static(text.warnings(overview.notes))
             self.show(*map(GridView, overview.charts), notes)
         evidence = await self.session.evidence()

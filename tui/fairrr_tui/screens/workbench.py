@@ -10,7 +10,7 @@ from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.screen import Screen
-from textual.widgets import TabbedContent, TabPane
+from textual.widgets import Input, TabbedContent, TabPane
 
 from fairrr_plugins.options import OPTIONS
 from fairrr_plugins.study.steps import PRESETS
@@ -117,7 +117,7 @@ class Workbench(Page[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         applies = {
-            "cancel": bool(self.session.worker.jobs) or self._controls.has_focus_within,
+            "cancel": bool(self.session.worker.jobs) or self.focused is not self._pane.entry,
             "next_steps": bool(self.session.steps),
             "hide": self.question.decisions is None,
         }
@@ -207,10 +207,9 @@ class Workbench(Page[None]):
         self.app.push_screen(MethodsDialog(self.session.contest), self.query_one(ComparePane).rerun)
 
     def action_cancel(self) -> None:
-        if self._controls.has_focus_within:
-            self._focus_pane()
-        else:
+        if not isinstance(self.focused, Input):  # There, Escape only gives up the typing.
             self.session.cancel()
+        self._focus_pane()
 
     def action_run_again(self) -> None:
         self.session.forget()

@@ -15,6 +15,8 @@ from fairrr_plugins.report.blocks import Grid
 from fairrr_tui import text
 from fairrr_tui.views import Chart
 
+WHOLE_NAME = 22  # Where room is short, figures wrap before a name of this length is broken.
+
 
 @dataclass(frozen=True)
 class _Bar:
@@ -41,8 +43,13 @@ class GridView(Widget):
         faint = self.get_component_rich_style("grid--faint", partial=True)
         table = Table(box=None, pad_edge=False, expand=bool(bars), header_style=faint)
         for place, title in enumerate(grid.columns):
-            side = "left" if place < grid.text_columns else "right"
-            table.add_column(Text(text.printable(title)), justify=side, overflow="fold")  # type: ignore[arg-type]
+            is_name = place < grid.text_columns
+            table.add_column(
+                Text(text.printable(title)),
+                justify="left" if is_name else "right",
+                overflow="fold",
+                no_wrap=place == 0 and all(len(row[0]) <= WHOLE_NAME for row in grid.rows),
+            )
             if place in bars:
                 table.add_column(ratio=1)
         for number, row in enumerate(grid.rows):

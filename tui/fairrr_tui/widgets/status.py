@@ -47,8 +47,9 @@ class StatusLine(Static):
             await self.run_action("screen.cancel")
 
     def _tick(self) -> None:
-        # Under a dialog, each frame of the spinner would repaint the whole screen.
-        jobs = self._worker.jobs if self.screen.is_active else []
+        if not self.screen.is_active:  # Under a dialog, each frame repaints the whole screen.
+            return
+        jobs = self._worker.jobs
         line = describe(jobs[0], self.size.width or 78) if jobs else Content(self.hint)
         if line != self.content:
             self.update(line, layout=False)

@@ -123,25 +123,23 @@ async def test_names_that_look_like_markup_stay_text(start, settings, frame):
     odd = frame.rename(columns={"hired": "a[/b]", "sex": "[@click=app.quit]", "age": "=1+1"})
     odd["[@click=app.quit]"] = odd["[@click=app.quit]"].map({"F": "w[kg]", "M": "[/]\x1b[2J"})
     Path("[").mkdir()
-    odd.assign(**{"[/leak]": odd["a[/b]"].where(odd.index > 3, "no")}).to_csv(
-        "[/b].csv", index=False
-    )
+    odd.assign(**{"[/leak]": odd["a[/b]"].where(odd.index > 3, "no")}).to_parquet("[/b].pq")
     choice = Choice("a[/b]", ("yes",), ("[@click=app.quit]",))
-    async with start(Settings("[/b].csv", choice=choice, reference="w[kg]"), (140, 40)) as user:
+    async with start(Settings("[/b].pq", choice=choice, reference="w[kg]"), (140, 40)) as user:
         await user.gets_result()
         for keys, texts in {
-            "1": ("w[kg]", "a[/b]", "b].csv"),
+            "1": ("w[kg]", "a[/b]", "b].pq"),
             "n": ("Drop '[/leak]'",),
             "escape ctrl+p N e x t enter": ("Drop '[/leak]'", "Next step"),
             "escape 3": ("w[kg]",),
             "4": ("w[kg]", "=1+1"),
             "6": ("a[/b]",),
             "g enter": ("w[kg]",),
-            "escape escape p": ("[/b].csv",),
+            "escape escape p": ("[/b].pq",),
             "escape c": ("a[/b]", "[@click=app.quit]", "w[kg]"),
             "down enter": ("[@click=app.quit]",),
-            "escape ctrl+o down": ("[/b].csv",),
-            "o": ("Open a table", "b].csv"),
+            "escape ctrl+o down": ("[/b].pq",),
+            "o": ("Open a table", "b].pq"),
         }.items():
             await user.presses(*keys.split())
             await user.sees(*texts)

@@ -42,9 +42,10 @@ def estimate_curve(
     mitigator = clone(mitigator).set_params(delta=None, min_ratio=None, t=None)
     problem = mitigator._pose(X, y, sensitive_features, sample_weight, key, groups, fit_params)
     baseline, learner = problem.baseline()
-    suited = suited_strategy(baseline, learner.takes_weights)
+    target = problem.target(baseline)
+    suited = suited_strategy(baseline, target, learner.takes_weights)
     search = Search(baseline, suited if mitigator.strategy == "auto" else mitigator.strategy)
-    estimates = search.estimate(problem.target(baseline), deltas)
+    estimates = search.estimate(target, deltas)
     return [
         Point(delta, rates.gap, rates.accuracy, flips, rates.ratio)
         for delta, (rates, flips) in zip(deltas, estimates, strict=True)

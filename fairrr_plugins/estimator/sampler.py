@@ -72,6 +72,7 @@ class FairRR(TableEstimator):
     flip_rates_, group_rates_ : DataFrame
         Designed and actual flips per group and label; each group's rate, with a 95% interval.
     disparity_before_, disparity_after_ : float
+        The gap, on the rows that measured it while tuning.
     converged_, tolerance_ : bool, float
         Whether `disparity_after_` ≤ δ + `tolerance_`, a quarter of the gap's standard error.
     strategy_ : str
@@ -79,8 +80,11 @@ class FairRR(TableEstimator):
     history_ : DataFrame
         A row per trial of the search, with its figures and whether it was kept.
     sees_group_ : bool
+        Whether the learner's features spell out each row's group.
     n_fits_ : int
+        Every fit of the learner, the first and the final one included.
     warnings_ : list of str
+        The text of each warning.
 
     References
     ----------

@@ -39,8 +39,8 @@ class Tunable(Options):
         kept, aside = (None, None) if confidence is None else whole.set_aside()
         problem = whole if kept is None else whole.take(kept)
         baseline, learner = problem.baseline()
-        suited = suited_strategy(baseline, weights and learner.takes_weights)
         target = problem.target(baseline)
+        suited = suited_strategy(baseline, target, weights and learner.takes_weights)
         search = Search(baseline, suited if self.strategy == "auto" else self.strategy)
         stricter = target if confidence is None else aim(target, search.start.rates, confidence)
         if self.t is None and self.search == "guided":
@@ -109,10 +109,10 @@ class Tunable(Options):
         self.certificate_, self.certified_ = certificate, certificate.certified
 
 
-def suited_strategy(baseline: Baseline, weights: bool) -> str:
+def suited_strategy(baseline: Baseline, target: Target, weights: bool) -> str:
     """What "auto" picks, with or without leave to use weights."""
     allowed = [name for name, each in STRATEGIES.items() if weights or not each.gives_weights]
-    return choose_strategy(baseline, allowed)
+    return choose_strategy(baseline, allowed, target.selection_rate is not None)
 
 
 def _as_published(search: Search, target: Target, t: float | None) -> Outcome:

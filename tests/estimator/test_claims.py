@@ -38,8 +38,9 @@ def test_a_constant_decision_is_not_certified_and_the_certificate_says_why(fit, 
 
 
 def test_a_small_volume_by_choice_is_constant_for_a_gap_but_not_for_a_ratio(fit, make_rows):
-    rows, options = make_rows(40_000), {"selection_rate": 0.04, "confidence": 0.9}
-    assert fit(rows, min_ratio=0.5, strategy="weights", **options).certified_
+    rows, options = make_rows(40_000), {"selection_rate": 0.03, "confidence": 0.9}
+    options["strategy"] = "weights"
+    assert fit(rows, min_ratio=0.5, **options).certified_
     assert "constant" in fit(rows, delta=0.1, **options).certificate_.caveat
 
 

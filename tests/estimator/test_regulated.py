@@ -192,6 +192,16 @@ def test_the_history_marks_the_trial_that_was_kept(fit, make_rows):
     assert kept.selection_rate == pytest.approx(model.predict(X).mean())
 
 
+@pytest.mark.parametrize("volume", [0.04, 0.1, 0.9])
+@pytest.mark.parametrize("columns", [3, 4], ids=["hidden", "seen"])
+def test_random_flips_reach_a_volume_far_from_the_learners_own(fit, make_rows, volume, columns):
+    X, y, groups = make_rows(10_000)
+    X = X[:, :columns]
+    decisions = fit((X, y, groups), delta=0.02, selection_rate=volume).predict(X)
+    assert decisions.mean() == pytest.approx(volume, abs=0.0051)
+    assert np.ptp([decisions[groups == g].mean() for g in (0, 1)]) <= 0.023
+
+
 def test_the_curve_for_a_hidden_group_is_one_that_the_learner_can_reach(fit, make_rows):
     X, y, groups = make_rows(10_000)
     model = fit((X[:, :3], y, groups), delta=0.02, strategy="weights")

@@ -46,10 +46,13 @@ class Outcome:
     planned_cost: float = np.inf  # the lead that the plan gives up
 
 
-def choose_strategy(baseline: Baseline, allowed: Collection[str]) -> str:
+def choose_strategy(baseline: Baseline, allowed: Collection[str], fixed_volume: bool) -> str:
     """The rule behind "auto": the first of the `allowed` strategies that suits the learner."""
-    if baseline.model.simple:
-        order = ["weights", "ranked" if baseline.model.sees_group else "distilled"]
+    if baseline.model.simple and baseline.model.sees_group:
+        order = ["weights", "ranked"]
+    elif baseline.model.simple:
+        # At a fixed volume, a cost per group turns negative for whole cells, and flips them.
+        order = ["proxy_weights" if fixed_volume else "weights", "distilled"]
     elif baseline.memorises:
         order = ["distilled"]
     else:
@@ -76,9 +79,11 @@ class Search:
             return Outcome(target, self.strategy, baseline.checked.rates, baseline.checked, cut)
         attempt = self._attempt(target)
         tuned = attempt.tune()
-        stuck = tuned.result.rates.gap > (before.gap + target.delta) / 2 and not attempt.near(tuned)
+        # A near miss is left to the final corrections, where there are any.
+        near = attempt.near(tuned) and not baseline.in_sample
+        stuck = not (near or attempt.plan.target.met(tuned.result.rates))
         if stuck and self.by_thresholds and not self.mechanism.by_score:
-            # The group is among the learner's features, yet it gives none its own threshold.
+            # The learner gives no group its own threshold, or needs more flips than one asks for.
             other = _Attempt(self, self.prices, target)
             if (rival := other.tune()) is best([tuned, rival], attempt.plan.target):
                 attempt, tuned = other, rival
@@ -108,7 +113,9 @@ class Search:
         estimates = [self._planned(replace(target, delta=delta)) for delta in deltas]
         if not self.baseline.model.simple or not any(flips for _, flips in estimates):
             return estimates
-        anchors = np.linspace(min(deltas), max(self.start.rates.gap, min(deltas)), 3)
+        # The gap at which no bound presses; a fixed volume has its own.
+        free = self._planned(replace(target, delta=1.0))[0].gap
+        anchors = np.linspace(min(deltas), max(free, min(deltas)), 3)
         runs = [self.run(replace(target, delta=delta)) for delta in anchors]
         flips = np.interp(deltas, anchors, [run.after.treatment.flipped.mean() for run in runs])
         return [(rates, float(share)) for (rates, _), share in zip(estimates, flips, strict=True)]

@@ -30,6 +30,11 @@ _HIGHEST_PRICE = 4.0
 _DRY_RUNS = 3
 # The learner's answer to a planned change is taken to lie between these multiples of it.
 _GAINS = 0.25, 4.0
+# One correction multiplies the prices by this at most. An aim past what the teacher can reach, such
+# as a negative rate, would send them all to their ceiling.
+_GROWTH = 2.0
+# Two trials bracket the aims when a point between them should leave this share of either's miss.
+_BRACKETED = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,11 @@ class Prices:
     @property
     def volume_price(self) -> float:
         return self.per_volume + self.surcharge
+
+    def toward(self, other: "Prices", part: float) -> "Prices":
+        names = "per_rate", "per_volume", "planned", "surcharge"
+        mixed = {n: (1 - part) * getattr(self, n) + part * getattr(other, n) for n in names}
+        return replace(self, **mixed)
 
     @cached_property
     def _cell_prices(self) -> Floats:
@@ -122,16 +132,31 @@ class PricePlanner:
     def rates_of(self, prices: Prices) -> Rates:
         return Rates.measure(self.sample, prices.decisions, self.unconstrained.metric)
 
-    def at_volume(self, prices: Prices, bounds: "Bounds", volume: float) -> tuple[float, Floats]:
+    def at_volume(
+        self, prices: Prices, bounds: "Bounds", volume: float | None
+    ) -> tuple[float, Floats]:
         """The price of the volume at which the teacher selects `volume`, and each bound there."""
-        margins = self._gains - self._parts[:, :-1] @ prices.per_rate.ravel()
+        margins, price = self._gains - self._charges(prices), 0.0
 
         def selected(price: float) -> Floats:
             return self._weights * expit((margins - price) / self._width)
 
-        ends, wanted = (margins.min() - 1, margins.max() + 1), np.clip(volume, 0.01, 0.99)
-        price = brentq(lambda price: selected(price).sum() - wanted, *ends, xtol=1e-6)
+        if volume is not None:
+            ends, wanted = (margins.min() - 1, margins.max() + 1), np.clip(volume, 0.01, 0.99)
+            price = brentq(lambda price: selected(price).sum() - wanted, *ends, xtol=1e-6)
         return price, bounds.matrix @ (selected(price) @ self._parts)
+
+    def within_reach(self, prices: Prices, last: Prices, bounds: "Bounds") -> Prices:
+        """`prices`, scaled down if they have grown too far from the `last` ones."""
+        size, most = self._charges(prices).std(), self._charges(last).std()
+        if size <= (most := _GROWTH * max(most, self._width)):
+            return prices
+        prices = replace(prices, per_rate=prices.per_rate * most / size)
+        price, planned = self.at_volume(prices, bounds, bounds.target.selection_rate)
+        return replace(prices, per_volume=price, planned=planned)
+
+    def _charges(self, prices: Prices) -> Floats:
+        return self._parts[:, :-1] @ prices.per_rate.ravel()
 
     def solve(self, bounds: "Bounds", aims: Floats) -> Prices:
         """The prices at which the teacher expects each bound to be at its aim, or inside it."""
@@ -203,6 +228,7 @@ class PriceCorrector:
         self._last = start  # each bound as planned, and as measured
         self._last_volume: tuple[float, float] | None = None
         self._gain = self._volume_gain = 1.0
+        self._trials: list[tuple[Prices, Floats]] = []
 
     def correct(self, demand: Prices, rates: Rates, inset: float) -> Prices:
         planner, bounds, between = self._planner, self._bounds, ~self._bounds.volume
@@ -220,8 +246,25 @@ class PriceCorrector:
             self._gain = _secant(self._gain, planned, measured)
         self._last = demand.planned, sides
         aims = bounds.aims(rates, inset)
+        self._trials.append((demand, bounds.sides(rates)))
+        if (mixed := self._between_trials(aims, bounds.errors(rates))) is not None:
+            return mixed
         moved = np.where(between, demand.planned - (sides - aims) / self._gain, aims)
-        return replace(planner.solve(bounds, moved), surcharge=surcharge)
+        prices = planner.within_reach(planner.solve(bounds, moved), demand, bounds)
+        return replace(prices, surcharge=surcharge)
+
+    def _between_trials(self, aims: Floats, errors: Floats) -> Prices | None:
+        """Where the last trial and an earlier one lie on either side of the aims, the prices
+        between theirs. Near a rate of 0 or 1 the teacher is no guide, and the steps overshoot."""
+        *earlier, (last, sides) = self._trials
+        volume, parts = self._bounds.volume, np.linspace(0, 1, 41)
+        found, least = None, np.inf
+        for other, before in earlier:
+            misses = (sides + np.outer(parts, before - sides) - aims) / errors
+            worst = np.hypot(misses[:, ~volume].max(axis=1), misses[:, volume].sum(axis=1))
+            if worst.min() < min(least, _BRACKETED * worst[0], _BRACKETED * worst[-1]):
+                found, least = last.toward(other, parts[worst.argmin()]), worst.min()
+        return found
 
     def _surcharge(self, demand: Prices, shortfall: float, miss: float) -> float:
         """`shortfall` is the price that would take the teacher from the fit's volume to the aim."""
@@ -236,7 +279,7 @@ class PriceCorrector:
         return demand.surcharge + shortfall / self._volume_gain
 
     def restart(self) -> None:
-        self._last = self._last_volume = None
+        self._last, self._last_volume, self._trials = None, None, []
 
 
 def _secant(prior: float, planned: Floats, measured: Floats) -> float:

@@ -18,9 +18,8 @@ class Teacher(Protocol):
     def outcome(self) -> Floats:
         """The probability of the favourable label."""
 
-    @property
-    def membership(self) -> Floats:
-        """The probability of each compared group: rows × groups."""
+    def membership(self, given: tuple[int, ...]) -> Floats:
+        """The probability of each compared group, were the label one of `given`: rows × groups."""
 
 
 class Model(Protocol):

@@ -53,13 +53,13 @@ class BlendedTeacher:
     def outcome(self) -> Floats:
         return self._predict(self.sample.labels.astype(int), 2)[:, 1]
 
-    @cached_property
-    def membership(self) -> Floats:
+    def membership(self, given: tuple[int, ...]) -> Floats:
         comparisons, parts = self.sample.comparisons, []
+        codes = np.where(np.isin(self.sample.labels, given), self.sample.groups, -1)
         for attribute in range(len(comparisons.references)):
             members = comparisons.members[comparisons.attributes == attribute]
             values = np.append(np.where(members.any(axis=0), members.argmax(axis=0), -1), -1)
-            parts.append(self._predict(values[self.sample.groups], len(members)))
+            parts.append(self._predict(values[codes], len(members)))
         return np.hstack(parts)
 
     @cached_property

@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from fairrr_plugins.core.arrays import Floats, Mask, share
 from fairrr_plugins.core.learner import Teacher
-from fairrr_plugins.core.metrics import VOLUME_TOLERANCE, Rates, Target, conditions
+from fairrr_plugins.core.metrics import METRICS, VOLUME_TOLERANCE, Rates, Target, conditions
 from fairrr_plugins.core.sample import Sample
 from fairrr_plugins.core.search.plan import Plan
 
@@ -96,20 +96,22 @@ class PricePlanner:
         self.sample, self.cut, self.outcome = sample, cut, teacher.outcome
         self.unconstrained = Rates.measure(sample, self.outcome > cut, metric)
         weights = np.ones(len(self.outcome)) if sample.weights is None else sample.weights
-        self.total, self._membership = weights.sum(), teacher.membership
+        self.total = weights.sum()
+        self._membership = np.stack(list(map(teacher.membership, METRICS[metric])), axis=1)
         # How likely each row is to count in each rate, and what share of all rows does.
         labels = sample.denoise(np.column_stack([1 - self.outcome, self.outcome])).clip(0, 1)
         self.counted = labels @ conditions(metric).T
-        self._shares = (self.counted.T * weights) @ self._membership / self.total + 1e-12
+        mass = np.einsum("r,rk,rkg->kg", weights, self.counted, self._membership)
+        self._shares = mass / self.total + 1e-12
 
         rows = np.random.default_rng(0).permutation(len(weights))[:_DUAL_ROWS]
-        parts = self.counted[rows, :, None] * self._membership[rows, None] / self._shares
+        parts = self.counted[rows, :, None] * self._membership[rows] / self._shares
         self._parts = np.column_stack([parts.reshape(len(rows), -1), np.ones(len(rows))])
         self._gains, self._weights = self.outcome[rows] - cut, weights[rows] / weights[rows].sum()
         self._width = _SMOOTHING * max(self.outcome.std(), 1e-3)
 
     def row_prices(self, prices: Prices, counted: Floats) -> Floats:
-        by_rate = self._membership @ (prices.per_rate / self._shares).T
+        by_rate = np.einsum("rkg,kg->rk", self._membership, prices.per_rate / self._shares)
         return (by_rate * counted).sum(axis=1) + prices.volume_price
 
     def plan(self, target: Target, inset: float = 0.0) -> Plan:

@@ -4,8 +4,8 @@ A cell is a table, a learner, a metric, and whether the learner sees the group. 
 when its mean test gap is at most that of ThresholdOptimizer, which always has the group, plus the
 larger of 0.005 and two paired standard errors. FairRR's entry is named in advance: "auto". It is
 level when it qualifies, and trails the best qualifying peer by less than the larger of 0.001 and
-two paired standard errors. ExponentiatedGradient runs on fewer splits with a tree learner, and is
-compared on those.
+two paired standard errors. With a tree learner, ExponentiatedGradient runs only where the group is
+hidden and on fewer splits, and is compared on those.
 """
 
 import itertools
@@ -83,6 +83,8 @@ def collect(options: Namespace) -> pd.DataFrame:
     cells = itertools.product(options.tables, options.learners, options.groups, options.metrics)
     for name, cell in itertools.product(options.methods, cells):
         if cell[2] == "hidden" and name in PEERS.keys() - HIDDEN_PEERS.keys():
+            continue
+        if name == SLOW and cell[1] != "logistic" and cell[2] == "seen":
             continue
         # The unmitigated learner and the default strategy are shown for one metric.
         if name in ("none", "random") and cell[3] != "demographic_parity":

@@ -1,7 +1,7 @@
 """What the search needs of a learner."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from fairrr_plugins.core.arrays import Floats, Ints, Mask
 
@@ -20,6 +20,9 @@ class Teacher(Protocol):
 
     def membership(self, given: tuple[int, ...]) -> Floats:
         """The probability of each compared group, were the label one of `given`: rows × groups."""
+
+    def of_fold(self, fold: int) -> "Teacher":
+        """The same for every row by one fold's models, which never saw the rows it holds out."""
 
 
 class Model(Protocol):
@@ -51,7 +54,8 @@ class Learner(Protocol):
 
     def fit(self, labels: Mask, weights: Floats | None, rows: Ints | None = None) -> Model: ...
 
+    @property
     def folds(self) -> Sequence[Fold]: ...
 
-    def map(self, work: Callable[[Fold], T], folds: Sequence[Fold]) -> Iterable[T]:
+    def map(self, work: Callable[[Any], T], folds: Sequence[Any]) -> Iterable[T]:
         """`work` on each fold, in order, in parallel where that is safe."""

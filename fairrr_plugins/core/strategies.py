@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Treatment:
     rule: FlipRule
     flipped: Mask
     factors: Floats | None = None  # a weight per row, where one per cell will not do
+    #: What one fold trains on, where this treatment knows of the rows that the fold holds out.
+    of_fold: Callable[[int], "Treatment"] | None = None
 
     @classmethod
     def of(cls, flipper: Flipper, table: Floats, weights: Floats | None = None) -> "Treatment":
@@ -75,6 +77,9 @@ class Demand(Protocol):
     def decisions(self) -> Mask:
         """The best decision for each row, by the scores that the plan rests on."""
 
+    def of_fold(self, fold: int) -> "Demand":
+        """The same demand, by a teacher that never saw the groups of the rows held out."""
+
 
 def _random(demand: Demand, flipper: Flipper) -> Treatment:
     cut, blind = demand.cut, demand.blind
@@ -82,7 +87,7 @@ def _random(demand: Demand, flipper: Flipper) -> Treatment:
     return Treatment.of(flipper, costs.flip_table(wanted, cut, one_scale=blind))
 
 
-def _for_all_rows(demand: Demand, sample: Sample, scale: Callable[[Floats], float]) -> Floats:
+def _for_all_rows(demand: Demand, sample: Sample, scale: Callable[[Floats], Any]) -> Floats:
     """The cells' costs, making up for the rows in no group, which a table leaves as they are.
 
     A blind learner mixes those rows with the others, whose costs a strategy divides by `scale`.

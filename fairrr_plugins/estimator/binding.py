@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -93,11 +95,12 @@ class BoundLearner:
         whole = seeded_clone(self._estimator, self.seed)
         return whole.set_params(steps=[*self._encoding, *model.fitted.steps])
 
+    @cached_property
     def folds(self) -> Sequence[Fold]:
         y = self.labels.decode(self.sample.labels)
         return make_folds(self._cv, self._table, y, self.sample, self.seed)
 
-    def map(self, work: Callable[[Fold], T], folds: Sequence[Fold]) -> Iterable[T]:
+    def map(self, work: Callable[[Any], T], folds: Sequence[Any]) -> Iterable[T]:
         # Other learners use all cores already, or share a global generator between threads.
         if len(folds) < 2 or not inspection.fits_in_threads(self._rest):
             return map(work, folds)
@@ -142,8 +145,8 @@ class BoundModel:
         if features is None:
             scores = self.score()
             features = (self.decide() if scores is None else scores).astype(float)[:, None]
-        folds = make_folds(None, None, None, sample, self.learner.seed)
-        return BlendedTeacher(features, sample, folds, self.simple)
+        scaled = StandardScaler(with_mean=not sparse.issparse(features)).fit_transform(features)
+        return BlendedTeacher(scaled, sample, self.learner.folds, self.simple)
 
 
 class _ConstantModel(BoundModel):

@@ -97,7 +97,7 @@ class Problem:
             )
         mass = sample.comparisons.pool(sample.denoise(sample.mass))
         for given in conditions(metric):
-            for group in np.flatnonzero(mass @ given <= 0):
+            for group in np.flatnonzero(mass @ given <= 0).tolist():
                 rows = "rows" if given.all() else f"rows with {self.labels.name(given[1])}"
                 rows += " of positive weight" * (sample.weights is not None)
                 rows += " that stand out from the privacy noise" * bool(sample.noise)

@@ -24,7 +24,7 @@ class World:
 
     sample: Sample
     outcome: np.ndarray
-    membership: np.ndarray
+    likely: np.ndarray
 
     @classmethod
     def of(cls, n, n_groups, reference=None):
@@ -37,6 +37,9 @@ class World:
         compared = Comparisons.among(n_groups, reference)
         sample = Sample(groups, rng.random(n) < outcome, n_groups, compared=compared)
         return cls(sample, outcome, membership)
+
+    def membership(self, given):
+        return self.likely
 
     def answer(self, decisions, metric=PARITY):
         return SimpleNamespace(rates=Rates.measure(self.sample, decisions, metric))
@@ -103,7 +106,7 @@ def test_only_groups_below_the_reference_are_raised(planner):
 )
 def test_prices_solve_the_linear_programme(target):
     world = World.of(3000, 3)
-    rates = world.membership / world.membership.sum(axis=0)
+    rates = world.likely / world.likely.sum(axis=0)
     high, low = world.sample.comparisons.pairs
     volume = {}
     if target.selection_rate:

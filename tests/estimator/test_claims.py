@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit
 from sklearn.tree import DecisionTreeClassifier
@@ -96,6 +98,26 @@ def test_a_learner_that_repeats_its_labels_is_never_passed_or_loosened_unseen(
     passed = final["gap"] <= 0.06
     assert not passed.iloc[:-1].any()
     assert not model.converged_ or in_folds["gap"].min() <= 0.06 + 2 * model.tolerance_
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("learner", [RandomForestClassifier(25), HistGradientBoostingClassifier()])
+def test_what_the_teacher_saw_of_the_groups_does_not_pass_for_fairness(fit, learner):
+    """The group shows only faintly in the features, so the teacher's trees fit its noise."""
+
+    def rows(n, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n, 6))
+        groups = rng.random(n) < expit(0.9 * X[:, 0] + (X[:, 1] * X[:, 2] > 0.3) - 2)
+        return X, rng.random(n) < expit(X[:, 3] - 2 * X[:, 0] - groups), groups
+
+    X, _, groups = rows(40_000, 99)
+    surprises = []
+    for seed in range(4):
+        model = fit(rows(6000, seed), learner, delta=0.03, strategy="distilled")
+        decisions, rates = model.predict(X), model.group_rates_["after"].to_numpy()
+        surprises.append(decisions[~groups].mean() - decisions[groups].mean() + np.diff(rates)[0])
+    assert abs(np.mean(surprises)) < 0.02
 
 
 def test_coarse_scores_do_not_put_a_target_out_of_reach(fit, make_rows):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -53,9 +52,9 @@ class Evaluator:
         self.history: list[tuple[str, Rates]] = []
         self._callback = callback
 
-    @cached_property
+    @property
     def folds(self) -> Sequence[Fold]:
-        return self.learner.folds()
+        return self.learner.folds
 
     def held_out(self, n_folds: int | None = None) -> Sample:
         """The sample, measuring only the rows that the first folds hold out."""
@@ -76,10 +75,11 @@ class Evaluator:
         self, treatment: Treatment, fitted: Sequence[Model] = (), n_folds: int | None = None
     ) -> Evaluation:
         """The first folds' decisions on the rows they hold out. Some may be `fitted` already."""
-        folds, (labels, weights) = self.folds[:n_folds], self._training(treatment)
-        models, decisions = list(fitted), np.zeros(len(labels), dtype=bool)
-        remaining = folds[len(models) :]
-        for model in self.learner.map(lambda f: self.learner.fit(labels, weights, f[0]), remaining):
+        folds, models = self.folds[:n_folds], list(fitted)
+        decisions = np.zeros(len(self.sample.labels), dtype=bool)
+        own = treatment.of_fold or (lambda fold: treatment)
+        remaining = [(*self._training(own(k)), folds[k][0]) for k in range(len(models), len(folds))]
+        for model in self.learner.map(lambda each: self.learner.fit(*each), remaining):
             models.append(model)
             self._count()
         for model, (_, test) in zip(models, folds, strict=True):
@@ -111,9 +111,12 @@ class Evaluator:
         span = optimism.unseen_errors - optimism.own_errors
         part = np.clip((optimism.unseen_errors - own) / span, _LEAST_OPTIMISM, 1) if span > 0 else 1
         rates = whole.rates.moved(whole.rates.selected + part * optimism.selected)
-        # One trial keeps one row of the history.
-        self.history = [(s, rates if r is whole.rates else r) for s, r in self.history]
-        return replace(whole, rates=rates)
+        return self.restated(whole, rates)
+
+    def restated(self, evaluation: Evaluation, rates: Rates) -> Evaluation:
+        """`evaluation` with truer rates, which take its row in the history."""
+        self.history = [(s, rates if r is evaluation.rates else r) for s, r in self.history]
+        return replace(evaluation, rates=rates)
 
     def _training(self, treatment: Treatment) -> tuple[Mask, Floats | None]:
         return self.sample.labels ^ treatment.flipped, treatment.row_weights(self.sample)

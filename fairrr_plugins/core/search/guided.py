@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
+from fairrr_plugins.core.arrays import Floats
 from fairrr_plugins.core.flips import Flipper
 from fairrr_plugins.core.metrics import Rates, Target, conditions
 from fairrr_plugins.core.search.baseline import Baseline
@@ -16,13 +17,12 @@ from fairrr_plugins.core.search.prices import PricePlanner
 from fairrr_plugins.core.search.refine import M, Measured, Trial, best, inset, rank, refine
 from fairrr_plugins.core.search.response import ShiftCorrector
 from fairrr_plugins.core.search.scale import Scale
-from fairrr_plugins.core.search.surrogate import Guess, LinearSurrogate
+from fairrr_plugins.core.search.surrogate import LinearSurrogate
 from fairrr_plugins.core.search.thresholds import ThresholdPlanner
 from fairrr_plugins.core.strategies import MECHANISMS, Demand, Treatment
 
-# The most trials in tuning, and in correcting the final fit.
+# The most trials in tuning, and again in correcting the final fit.
 _TRIALS = 12
-_CORRECTIONS = 7
 # Steps toward the planned rates on a linear learner's surrogate, where they cost no fit.
 _FREE_AIMS = 3
 # How many standard errors inside its target a gap may stay. Flexible learners vary more from one
@@ -31,6 +31,17 @@ _SLACK = 0.5
 _FLEXIBLE_SLACK = 1.0
 # On this many rows, one fold shows well enough how a learner strays from the teacher's labels.
 _ENOUGH_HELD_OUT = 10_000
+# Within this many standard errors of the target, it is taken to stray as it did in the folds.
+_COPIED_NEAR = 1.5
+# A teacher looks fairer on the rows whose groups it has seen. Through the other rows' weights, a
+# learner that does not memorise inherits about this share of that; through their labels, far more.
+_LEAK = 0.05
+
+
+@dataclass(frozen=True)
+class _Copied:
+    rates: Rates
+    stray: Floats  # per cell: the learner's share selected on unseen rows, less the teacher's
 
 
 @dataclass(frozen=True)
@@ -67,9 +78,9 @@ class Search:
         self.baseline, self.strategy, self.mechanism = baseline, strategy, MECHANISMS[strategy]
         self.evaluator = evaluator = baseline.evaluator
         self.slack = _SLACK if baseline.in_sample else _FLEXIBLE_SLACK
+        self.by_thresholds = baseline.model.sees_group and not evaluator.sample.comparisons.separate
         self.measure = self._measure()
         self.start = baseline.evaluation(quick=self.measure in ("own rows", "copied"))
-        self.by_thresholds = baseline.model.sees_group and not evaluator.sample.comparisons.separate
 
     def run(self, target: Target) -> Outcome:
         """The treatment that meets `target` at the least cost found, or comes closest."""
@@ -131,7 +142,7 @@ class Search:
         baseline, mechanism = self.baseline, self.mechanism
         if baseline.in_sample:
             return "own rows"
-        if mechanism.noiseless and baseline.rows == "auto":
+        if mechanism.noiseless:
             return "copied" if baseline.memorises else "own rows"
         if baseline.memorises:
             return "out of fold"
@@ -183,12 +194,16 @@ class _Attempt:
         self._flipper = Flipper(self._evaluator.sample, search.baseline.draws, scores, centres)
 
     def treat(self, demand: Demand) -> Treatment:
-        return self._search.mechanism.treat(demand, self._flipper)
+        mechanism = self._search.mechanism
+        treatment = mechanism.treat(demand, self._flipper)
+        if not (mechanism.by_features and demand.blind):
+            return treatment
+        return replace(treatment, of_fold=lambda fold: self.treat(demand.of_fold(fold)))
 
-    def near(self, trial: Trial[Evaluation]) -> bool:
+    def near(self, trial: Trial[M], errors: float = NEAR) -> bool:
         target, rates = self.plan.target, trial.result.rates
         miss = max(target.miss(rates), self.plan.spare(rates), target.volume_miss(rates))
-        return miss < NEAR and not rates.constant
+        return miss < errors and not rates.constant
 
     def _first_demand(self, evaluate: Callable[[Treatment], Measured]) -> Demand:
         """The plan's demand, mended for what the strategy does to it."""
@@ -206,10 +221,15 @@ class _Attempt:
         return self._best(evaluate, demand, _TRIALS).demand if surrogate else demand
 
     def tune(self) -> Trial[Evaluation]:
-        measure, evaluator = self._search.measure, self._evaluator
-        evaluator.stage = "tuning"
-        if measure == "copied":
+        search, evaluator, first = self._search, self._evaluator, self.plan.demand
+        measure, evaluator.stage = search.measure, "tuning"
+        # The teacher has seen the groups of the rows that would measure the learner.
+        leaks = measure == "own rows" and search.mechanism.by_features and first.blind
+        leaks &= not search.baseline.in_sample
+        if measure == "copied" or (leaks and search.mechanism.noiseless):
             return self._copy()
+        if leaks:
+            return best(self._trials(self._without_leak, first, _TRIALS), self.plan.target)
         evaluate = evaluator.out_of_fold if measure == "out of fold" else evaluator.whole
         first = self._first_demand(evaluate)
         if measure != "corrected":
@@ -234,27 +254,50 @@ class _Attempt:
         # correction does on unseen rows. So it is never loosened, nor passed where folds missed.
         target, repeats = self.plan.target, result.out_of_fold
         close = target.met(result.rates) or (self.near(tuned) and not repeats)
-        trials = self._refine(evaluate, tuned.demand, _CORRECTIONS if close else 1)
+        trials = self._refine(evaluate, tuned.demand, _TRIALS if close else 1)
         return self._first(trials, lambda trial: repeats and target.met(trial.result.rates))
+
+    def _without_leak(self, demand: Demand) -> Evaluation:
+        """A fit on all rows, less what it has picked up of their own groups from the teacher."""
+        evaluator, sample = self._evaluator, self._evaluator.sample
+        whole, rows = evaluator.whole(self.treat(demand)), evaluator.folds[0][0]
+        part = sample.take(rows)
+        seen, unseen = (part.selected(d.decisions[rows]) for d in (demand.of_fold(0), demand))
+        rates = whole.rates.moved(whole.rates.selected - _LEAK * (seen - unseen))
+        return evaluator.restated(whole, rates)
 
     def _copy(self) -> Trial[Evaluation]:
         """Tuning for a learner that repeats the teacher's labels on its own rows.
 
-        Folds show how far it strays from them on other rows, and the labels make up for that.
+        Folds show how far it strays from them on other rows, and the labels make up for that. Near
+        the target it is taken to stray no further, so the last steps cost no fit.
         """
-        evaluator, sample = self._evaluator, self._evaluator.sample
-        n_folds = 1 if len(evaluator.folds[0][1]) >= _ENOUGH_HELD_OUT else None
-        folded = evaluator.out_of_fold(self.treat(self.plan.demand), n_folds=n_folds)
-        optimism = evaluator.optimism(folded)
+        evaluator, sample = self._evaluator, self._evaluator.held_out()
+        many = len(evaluator.folds[0][1]) >= _ENOUGH_HELD_OUT
+        n_folds = 1 if many and self._search.baseline.rows == "auto" else None
+        held_out = evaluator.held_out(n_folds)
 
-        def guess(treatment: Treatment) -> Guess:
+        def guess(stray: Floats, treatment: Treatment) -> _Copied:
             rates = Rates.measure(sample, sample.labels ^ treatment.flipped, evaluator.metric)
-            return Guess(rates.moved(rates.selected + optimism.selected))
+            return _Copied(rates.moved(rates.selected + stray), stray)
 
-        def evaluate(treatment: Treatment) -> Evaluation:
-            return evaluator.corrected(evaluator.whole(treatment), optimism)
+        def measure(treatment: Treatment) -> _Copied:
+            folded = evaluator.out_of_fold(treatment, n_folds=n_folds)
+            taught = held_out.selected(sample.labels ^ treatment.flipped)
+            copied = guess(folded.rates.selected - taught, treatment)
+            evaluator.restated(folded, copied.rates)
+            return copied
 
-        return self._best(evaluate, self._best(guess, self.plan.demand, _TRIALS).demand, _TRIALS)
+        def near(trial: Trial[_Copied]) -> bool:
+            return self.near(trial, _COPIED_NEAR)
+
+        trial = self._first(self._refine(measure, self.plan.demand, _TRIALS), near)
+        if near(trial):
+            self._corrector.restart()
+            trial = self._best(partial(guess, trial.result.stray), trial.demand, _TRIALS)
+        evaluator.stage = "final fit"
+        whole = evaluator.whole(self.treat(trial.demand))
+        return Trial(trial.demand, evaluator.restated(whole, trial.result.rates))
 
     def _first(self, trials: Iterator[Trial[M]], will_do: Callable[[Trial[M]], bool]) -> Trial[M]:
         """The first trial that will do, or else the best."""
@@ -271,8 +314,10 @@ class _Attempt:
     def _refine(
         self, evaluate: Callable[[Treatment], M], first: Demand, budget: int
     ) -> Iterator[Trial[M]]:
-        def measure(demand: Demand) -> M:
-            return evaluate(self.treat(demand))
+        return self._trials(lambda demand: evaluate(self.treat(demand)), first, budget)
 
+    def _trials(
+        self, measure: Callable[[Demand], M], first: Demand, budget: int
+    ) -> Iterator[Trial[M]]:
         yield from refine(measure, self._corrector, first, self.plan, self._search.slack, budget)
         self._corrector.restart()

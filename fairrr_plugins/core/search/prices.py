@@ -6,6 +6,7 @@ Each bound is linear in the decisions. With a price λ on each, the best decisio
 likely group, and the prices minimise the smoothed Lagrangian dual, with no fit of the learner.
 """
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -56,6 +57,9 @@ class Prices:
     def volume_price(self) -> float:
         return self.per_volume + self.surcharge
 
+    def of_fold(self, fold: int) -> "Prices":
+        return replace(self, planner=self.planner.of_fold(fold))
+
     def toward(self, other: "Prices", part: float) -> "Prices":
         names = "per_rate", "per_volume", "planned", "surcharge"
         mixed = {n: (1 - part) * getattr(self, n) + part * getattr(other, n) for n in names}
@@ -93,14 +97,12 @@ class Prices:
 
 class PricePlanner:
     def __init__(self, sample: Sample, teacher: Teacher, cut: float, metric: str) -> None:
-        self.sample, self.cut, self.outcome = sample, cut, teacher.outcome
-        self.unconstrained = Rates.measure(sample, self.outcome > cut, metric)
+        self.sample, self.cut, self._teacher = sample, cut, teacher
+        self.unconstrained = Rates.measure(sample, teacher.outcome > cut, metric)
+        self._listen(teacher)
+        self._folds: dict[int, PricePlanner] = {}
         weights = np.ones(len(self.outcome)) if sample.weights is None else sample.weights
         self.total = weights.sum()
-        self._membership = np.stack(list(map(teacher.membership, METRICS[metric])), axis=1)
-        # How likely each row is to count in each rate, and what share of all rows does.
-        labels = sample.denoise(np.column_stack([1 - self.outcome, self.outcome])).clip(0, 1)
-        self.counted = labels @ conditions(metric).T
         mass = np.einsum("r,rk,rkg->kg", weights, self.counted, self._membership)
         self._shares = mass / self.total + 1e-12
 
@@ -109,6 +111,20 @@ class PricePlanner:
         self._parts = np.column_stack([parts.reshape(len(rows), -1), np.ones(len(rows))])
         self._gains, self._weights = self.outcome[rows] - cut, weights[rows] / weights[rows].sum()
         self._width = _SMOOTHING * max(self.outcome.std(), 1e-3)
+
+    def _listen(self, teacher: Teacher) -> None:
+        """Each row's likely label and group, and how likely it is to count in each rate."""
+        self.outcome, metric = teacher.outcome, self.unconstrained.metric
+        self._membership = np.stack(list(map(teacher.membership, METRICS[metric])), axis=1)
+        labels = self.sample.denoise(np.column_stack([1 - self.outcome, self.outcome]))
+        self.counted = labels.clip(0, 1) @ conditions(metric).T
+
+    def of_fold(self, fold: int) -> "PricePlanner":
+        """For treating rows at this planner's prices, by what one fold's teacher tells of them."""
+        if fold not in self._folds:
+            self._folds[fold] = copy(self)
+            self._folds[fold]._listen(self._teacher.of_fold(fold))
+        return self._folds[fold]
 
     def row_prices(self, prices: Prices, counted: Floats) -> Floats:
         by_rate = np.einsum("rkg,kg->rk", self._membership, prices.per_rate / self._shares)

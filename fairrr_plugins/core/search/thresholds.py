@@ -50,6 +50,9 @@ class Shifts:
         planner = self.planner
         return planner.scale.shift(planner.scores) > np.append(self.shifts, 0)[planner.groups]
 
+    def of_fold(self, fold: int) -> "Shifts":
+        return self
+
 
 class ThresholdPlanner:
     """Plans for any number of targets from one set of scores.

@@ -66,7 +66,7 @@ class Table:
 
     `frame` has a plain index, distinct text column names, and columns of numbers, booleans or
     text. `options` are the ones used, with what was worked out filled in. `choice` holds defaults.
-    `spellings` has the source's own text for columns of decimals that lose some of it as numbers.
+    `spellings` has the source's own text for columns of decimals, which may lose a final zero.
     `losses` say what the source has that no written copy will.
     """
 
@@ -84,10 +84,12 @@ class Table:
 
     def identifiers(self, name: str) -> pd.Series:
         """A column as keys: `12.10` is not `12.1`, though `7.0` is `7`."""
-        column = self.frame[name]
-        if name not in self.spellings:
+        column, texts = self.frame[name], self.spellings.get(name)
+        if (
+            texts is None
+            or not (spelled := texts.to_pandas().astype(object)).str.endswith("0").any()
+        ):
             return column
-        spelled = self.spellings[name].to_pandas().astype(object)
         whole = column.dropna()[lambda numbers: numbers % 1 == 0]
         spelled[whole.index] = whole.map("{:.0f}".format)
         return spelled.where(column.notna()).rename(name)

@@ -185,7 +185,7 @@ def test_other_encodings_take_the_flag(loans, write):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("cell", ["€1", "£1", "–", "à crédit", "España", "Tromsø"])
+@pytest.mark.parametrize("cell", ["€1", "£1", "–", "à crédit", "España", "Tromsø", "\x1b[31mred"])
 @pytest.mark.parametrize("share", [1, 0], ids=["every row", "the last row"])
 def test_western_text_needs_no_flag(write, encoding, cell, share):
     cells = [cell if share else "x"] * 3_000 + [cell, "word"]
@@ -324,7 +324,7 @@ def test_booleans_are_booleans_in_every_format_that_has_them(loans, save):
     assert_frame_equal(read_table(save(loans)), loans)
 
 
-@pytest.mark.parametrize("sep", ["§", ":"])
+@pytest.mark.parametrize("sep", ["§", ":", "\x1f"])
 def test_any_character_can_be_the_separator(loans, write, sep):
     assert_frame_equal(read_table(write(text(loans, sep=sep)), sep=sep), loans)
 
@@ -341,9 +341,11 @@ def test_mixed_currencies_are_pointed_out(write):
     assert "mixes '$', '€' and '¥'" in frame.attrs["notes"][0]
 
 
-@pytest.mark.parametrize("size", [140_000, 2_200_000])
-def test_a_long_cell_is_read(loans, write, size):
-    loans.loc[50, "town"] = "long,\n" * (size // 6) + "end"
+@pytest.mark.parametrize("word", ["long,\n", "longer"])
+@pytest.mark.parametrize("size", [140_000, 2_000_000, 5_000_000])
+def test_a_long_cell_is_read(loans, write, size, word):
+    loans["town"] = "Leeds"
+    loans.loc[50, "town"] = word * (size // 6) + "end"
     assert_frame_equal(read_table(write(text(loans))), loans)
 
 

@@ -57,7 +57,7 @@ def infer_types(columns: pa.Table, rows: np.ndarray, options: ReadOptions) -> Ta
     for name, column in parsed.items():
         if column.marks and len(column.currencies) < 2:
             typed[name] = narrowed(column.readings[_mark(name, column, decimal, options.sep)])
-            if typed[name].dtype == float and pc.any(pc.ends_with(column.cells, "0")).as_py():
+            if typed[name].dtype == float:
                 spellings[name] = column.cells
         elif _is_boolean(column.cells):
             typed[name] = np.asarray(pc.starts_with(column.cells, "t", ignore_case=True))
@@ -147,7 +147,8 @@ def _note(name: str, column: _Column, rows: np.ndarray) -> str | None:
     if column.marks and len(column.currencies) > 1:
         return f"{name!r} is read as text, not numbers, as it mixes {listed(column.currencies)}."
     if column.marks:
-        marked = column.missing & pc.not_equal(column.cells, "").to_numpy()
+        marked = column.missing.copy()
+        marked[marked] = pc.not_equal(column.cells.filter(marked), "").to_numpy()
         return f"In {name!r}, {column.count(marked)} read as missing." if marked.any() else None
     strays = min(map(column.strays, column.readings), key=np.sum, default=None)
     if strays is None or strays.sum() > (1 - _MOSTLY) * (~column.missing).sum():

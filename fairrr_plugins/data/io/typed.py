@@ -72,7 +72,7 @@ def tidied(texts: pa.Array | pa.ChunkedArray) -> Any:
 
 def nulled(texts: pa.Array | pa.ChunkedArray, rows: np.ndarray) -> Any:
     """With these rows missing. In older releases of Arrow, `if_else` garbles a slice of text."""
-    return texts.take(pa.array(np.arange(len(texts)), mask=rows)) if rows.any() else texts
+    return pc.case_when(pc.make_struct(~rows), texts) if rows.any() else texts
 
 
 def cell_text(value: object) -> str:

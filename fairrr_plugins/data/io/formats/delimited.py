@@ -85,12 +85,16 @@ def _parse(data: bytes, sep: str, fields: int) -> tuple[list[pa.ChunkedArray], n
         others[row.number - 1] = row
         return "skip"
 
+    # Small blocks are faster, but a row must fit in one.
+    quoted, starts = b'"' in data, range(0, len(data) - 2**20, 2**20)
+    long = quoted or any(data.find(b"\n", at, at + 2**20) < 0 for at in starts)
+    block = limits.MAX_LINE_BYTES if long else 2**21
     table = arrow.read_csv(
         pa.py_buffer(data),
-        arrow.ReadOptions(use_threads=False, block_size=limits.MAX_LINE_BYTES, column_names=names),
+        arrow.ReadOptions(use_threads=False, block_size=block, column_names=names),
         arrow.ParseOptions(
             delimiter=sep,
-            newlines_in_values=b'"' in data,
+            newlines_in_values=quoted,
             ignore_empty_lines=False,
             invalid_row_handler=aside,
         ),

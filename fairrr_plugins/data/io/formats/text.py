@@ -18,6 +18,8 @@ Cutter = Callable[[str], tuple[str, str, str]]
 # Western names for Central European, Cyrillic or Thai text.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _GLANCE = 4096
+# Text has these control characters too: an end-of-file mark, colour codes and separators.
+_NOT_BINARY = bytes.maketrans(bytes(range(0x1A, 0x20)), b" " * 6)
 _BOM = "\ufeff"
 
 
@@ -26,7 +28,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, tuple[str, ...]
     notes: tuple[str, ...] = ()
     if encoding is None:
         # One accent in the last row settles it, so only plain ASCII is judged by its start.
-        evidence = data[:_GLANCE] if data.isascii() else data
+        evidence = (data[:_GLANCE] if data.isascii() else data).translate(_NOT_BINARY)
         encoding = chardet.detect(
             evidence, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding=None
         )["encoding"]

@@ -1,7 +1,7 @@
 """Whether δ holds on held-out rows, for other learners, cut-offs, groups and private labels."""
 
 import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 from mitigators import threshold_optimizer
 from protocol import Rows, gap, group_rates, load, markdown, parser, splits
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
-from fairrr_plugins.data import load_dataset, synthetic
 from fairrr_plugins.fairlearn import FairRRClassifier
 
 PARITY = "demographic_parity"
@@ -27,20 +25,15 @@ class Case:
     options: dict[str, Any]
     learner: Any = field(default_factory=LogisticRegression)
     table: str = "adult"
-    slow: bool = False
 
 
 NEAR = {"delta": 0.02}
 BALANCED = LogisticRegression(class_weight="balanced")
 CASES = {
-    "Random forest, δ = 0": Case({"delta": 0}, RandomForestClassifier(), slow=True),
-    "Boosted trees": Case(NEAR, HistGradientBoostingClassifier(), slow=True),
     # Brute force finds the same neighbours as the default tree, and sooner in 12 dimensions.
-    "Nearest neighbours": Case(NEAR, KNeighborsClassifier(algorithm="brute"), slow=True),
+    "Nearest neighbours": Case(NEAR, KNeighborsClassifier(algorithm="brute")),
     "Linear SVM": Case(NEAR, LinearSVC()),
-    "Small MLP": Case(NEAR, MLPClassifier((32,), early_stopping=True), slow=True),
-    "Group not a feature, δ = 0": Case({"delta": 0}, table="blind"),
-    "The same, boundary": Case({"delta": 0, "strategy": "boundary"}, table="blind"),
+    "Small MLP": Case(NEAR, MLPClassifier((32,), early_stopping=True)),
     "threshold=0.2": Case({**NEAR, "threshold": 0.2}),
     "class_weight='balanced'": Case(NEAR, BALANCED),
     "The same, 6% positives": Case(NEAR, BALANCED, table="thinned"),
@@ -62,7 +55,6 @@ def variants(adult: Rows) -> dict[str, Rows]:
     white = (adult.X["Race"] == 4).to_numpy()
     return {
         "adult": adult,
-        "blind": replace(adult, X=adult.X.drop(columns="Sensitive")),
         "thinned": Rows(adult.X.iloc[kept], adult.y[kept], adult.groups[kept]),
         "crossed": Rows(adult.X.assign(white=white * 1.0), adult.y, 2 * adult.groups + white),
     }
@@ -107,42 +99,19 @@ def peer_on_crossed(rows: Rows, count: int) -> dict[str, Any]:
     return {"splits": count, **pd.DataFrame(results).mean().round(4)}
 
 
-def certificates(runs: int) -> str:
-    certified = false = 0
-    for seed in range(runs):
-        table = synthetic.generate(40_000, seed)
-        model = FairRRClassifier(
-            LogisticRegression(), delta=0.05, confidence=0.95, random_state=seed
-        )
-        model.fit(table.drop(columns="label"), table["label"], sensitive_features=table["group"])
-        certified += model.certified_
-        false += model.certified_ and abs(synthetic.LinearRule.of(model).gap()) > 0.05
-    return f"synthetic, 40,000 rows: {certified} of {runs} runs certify, {false} falsely"
-
-
-def nine_groups(folder: Path) -> str:
-    data = load_dataset(
-        folder / "acs_income.parquet", label="PINCP", favorable="1", sensitive="RAC1P"
-    )
-    model = FairRRClassifier(delta=0.02, random_state=0)
-    model.fit(data.X, data.y, sensitive_features=data.sensitive_features)
-    summary = f"ACS income by race: {model.n_fits_} fits, converged {model.converged_}"
-    return "\n".join([summary, markdown(model.group_rates_.round(3)), *model.warnings_])
-
-
 def main() -> None:
-    arguments = parser(__doc__, splits=30)
-    arguments.add_argument("--slow-splits", type=int, default=3, help="for learners slow to fit")
-    arguments.add_argument("--runs", type=int, default=500, help="certificates on synthetic")
+    arguments = parser(__doc__, splits=10)
+    arguments.add_argument("--out", type=Path, help="a CSV file for the results")
     options = arguments.parse_args()
     warnings.simplefilter("ignore")
     tables, results = variants(load("adult", options.data)), {}
     for name, case in CASES.items():
-        count = options.slow_splits if case.slow else options.splits
-        results[name] = run_case(case, tables[case.table], count)
+        results[name] = run_case(case, tables[case.table], options.splits)
     results["Sex × white, ThresholdOptimizer"] = peer_on_crossed(tables["crossed"], options.splits)
     table = pd.DataFrame.from_dict(results, orient="index").fillna("").reset_index(names="case")
-    print(markdown(table), certificates(options.runs), nine_groups(options.data), sep="\n\n")
+    if options.out:
+        table.to_csv(options.out, index=False)
+    print(markdown(table))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ The last table sets the default search against that one.
 """
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,9 @@ def scores(rows: Rows, count: int, metric: str, delta: float | None, search: str
 
 
 def main() -> None:
-    options = parser(__doc__, splits=100).parse_args()
+    arguments = parser(__doc__, splits=100)
+    arguments.add_argument("--out", type=Path, help="a CSV file for the results")
+    options = arguments.parse_args()
     warnings.simplefilter("ignore")
     reproduced, gains = [], []
     for table, cells in PAPER.items():
@@ -90,6 +93,10 @@ def main() -> None:
                         "median fits": f"{guided.fits.median():g} ({ours.fits.median():g})",
                     }
                 )
+    if options.out:
+        pd.DataFrame(reproduced).merge(pd.DataFrame(gains).assign(δ=0), how="left").to_csv(
+            options.out, index=False
+        )
     print(markdown(pd.DataFrame(reproduced)), markdown(pd.DataFrame(gains)), sep="\n\n")
 
 

@@ -28,6 +28,7 @@ from threadpoolctl import threadpool_limits
 DELTA = 0.02
 ENTRY = "auto"
 SLOW = "ExponentiatedGradient"
+PICTURED = ("adult", "compas")
 CELL = ["table", "learner", "group", "metric"]
 COLUMNS = [
     *CELL,
@@ -86,8 +87,10 @@ def collect(options: Namespace) -> pd.DataFrame:
             continue
         if name == SLOW and cell[1] != "logistic" and cell[2] == "seen":
             continue
-        # The unmitigated learner and the default strategy are shown for one metric.
+        # The unmitigated learner and the default strategy are only there for the pictures.
         if name in ("none", "random") and cell[3] != "demographic_parity":
+            continue
+        if name == "random" and cell[1] != "logistic" and cell[0] not in PICTURED:
             continue
         kept = options.keep and options.keep / f"{name}-{'-'.join(cell)}.csv"
         if kept and kept.exists():
@@ -147,16 +150,19 @@ def main() -> None:
         arguments.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
     arguments.add_argument("--methods", nargs="+", default=["none", *PEERS, ENTRY, "random"])
     arguments.add_argument("--keep", type=Path, help="a folder for each cell's figures; resumes")
-    arguments.add_argument("--out", type=Path, help="a CSV file for every method's means")
+    arguments.add_argument("--out", type=Path, help="a folder for peers.csv and leads.csv")
     options = arguments.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     results = collect(options)
     if options.out:
         by_method = results.drop(columns="seed").groupby([*CELL, "method"])
-        by_method.mean().round(4).assign(splits=by_method.size()).to_csv(options.out)
+        means = by_method.mean().astype(float).round(4).assign(splits=by_method.size())
+        means.to_csv(options.out / "peers.csv")
     if {ENTRY, "ThresholdOptimizer"} <= set(options.methods):
         verdicts = judge(results)
+        if options.out:
+            verdicts.to_csv(options.out / "leads.csv", index=False)
         print(markdown(verdicts), f"{verdicts['level'].sum()} of {len(verdicts)} level", sep="\n\n")
 
 

@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,7 @@ def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--runs", type=int, default=2000)
     arguments.add_argument("--fits", type=int, default=200)
+    arguments.add_argument("--out", type=Path, help="a CSV file for the results")
     options = arguments.parse_args()
     warnings.simplefilter("ignore")
     intervals = [
@@ -111,7 +113,11 @@ def main() -> None:
         | fitted_certificates(n, each, delta, options.fits)
         for n, each, delta in ((12_000, 1, 0.1), (200, 60, 0.1), (200, 60, 0.4), (6000, 4, 0.1))
     ]
-    print(*(markdown(pd.DataFrame(t).round(4)) for t in (intervals, edge, fits)), sep="\n\n")
+    parts = {"coverage": intervals, "at the edge": edge, "whole fits": fits}
+    tables = {name: pd.DataFrame(part).round(4) for name, part in parts.items()}
+    if options.out:
+        pd.concat(tables, names=["part"]).droplevel(1).to_csv(options.out)
+    print(*map(markdown, tables.values()), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from fairrr_plugins.options import (
     SAVED_DESIGN,
     EstimatorOptions,
     OptionError,
+    ReadOptions,
     parse,
     spell,
     spelling,
@@ -135,3 +136,7 @@ def test_a_message_speaks_as_its_reader_does():
         assert "“Smallest ratio” must be" in refusal(lambda: Settings("a", min_ratio=2))
     assert spell("min_ratio") == "min_ratio"
     assert not any("--" in option.help + option.title for option in OPTIONS.values())
+
+
+def test_one_real_value_may_be_given_as_plain_text():
+    assert ReadOptions(real_values="NA") == ReadOptions(real_values=("NA",))

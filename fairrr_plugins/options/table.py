@@ -90,6 +90,8 @@ class ReadOptions:
     )
 
     def __post_init__(self) -> None:
+        if isinstance(self.real_values, str):  # One value, and not its letters.
+            object.__setattr__(self, "real_values", (self.real_values,))
         for name, value in vars(self).items():
             if value is not None and not (rule := OPTIONS[name].rule).holds(value):
                 raise rules.OptionError(rule.refusal(name, repr(value)), (name,))

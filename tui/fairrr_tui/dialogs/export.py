@@ -25,7 +25,7 @@ FILES = {
 USUAL = ("table", "report")
 ABOUT = {
     "table": "The table has every row, from these settings fitted on all of them.",
-    "report": "The report is one page for a reviewer.",
+    "report": "The report is a web page for a reviewer.",
     "design": "The design relabels later batches.",
 }
 

@@ -14,7 +14,7 @@ from fairrr_tui.views import Evidence
 from fairrr_tui.widgets.grids import GridView, definitions, section
 from fairrr_tui.widgets.summary import Finding, TileView, VerdictView
 
-TO_FIT = "To train a model toward the target, press c and choose “Fit a fairer model”."
+TO_FIT = "To train toward the target, press c, pick an outcome and “Fit a fairer model”."
 
 
 class ResultPane(Pane):
@@ -83,7 +83,7 @@ def _first_view(evidence: Evidence, audit: Finding, tall: bool) -> Iterator[Widg
         yield Finding("Change", later)
     yield Finding("Setup", evidence.scope)
     if evidence.shown.question.decisions:
-        yield Finding("Next", TO_FIT)
+        yield Finding("Model", TO_FIT)
     if evidence.cautions:
         yield section("Notes and warnings", text.warnings(evidence.cautions))
 

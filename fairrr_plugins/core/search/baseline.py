@@ -50,10 +50,13 @@ class Baseline:
     def _all_folds(self) -> Evaluation:
         return self.evaluator.out_of_fold(self._untouched, self._first_fold.models)
 
-    @cached_property
+    @property
     def memorises(self) -> bool:
-        if self.in_sample or self.rows == "unseen":
-            return not self.in_sample
+        """Whether it is treated so. A user who names the folds asks for that."""
+        return not self.in_sample and (self.rows == "unseen" or self.repeats_labels)
+
+    @cached_property
+    def repeats_labels(self) -> bool:
         optimism = self.evaluator.optimism(self._first_fold)
         share = _LINEAR_MEMORISING if self.evaluator.learner.linear else _MEMORISING
         return optimism.own_errors <= share * optimism.unseen_errors

@@ -252,8 +252,8 @@ class _Attempt:
 
         # A learner that memorises only repeats its labels here, and shows little of what a
         # correction does on unseen rows. So it is never loosened, nor passed where folds missed.
-        target, repeats = self.plan.target, result.out_of_fold
-        close = target.met(result.rates) or (self.near(tuned) and not repeats)
+        target, repeats = self.plan.target, self._search.baseline.repeats_labels
+        close = target.met(result.rates) or (self.near(tuned) and not result.out_of_fold)
         trials = self._refine(evaluate, tuned.demand, _TRIALS if close else 1)
         return self._first(trials, lambda trial: repeats and target.met(trial.result.rates))
 

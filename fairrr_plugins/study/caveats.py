@@ -13,12 +13,10 @@ from fairrr_plugins.report.formats import decimal, percent, points
 from fairrr_plugins.study.aim import Aim
 from fairrr_plugins.study.counts import ALL, LABELLED, PARITY, Counts
 from fairrr_plugins.study.figures import against
-from fairrr_plugins.study.measures import CONFIDENCE, Figures, Measured
+from fairrr_plugins.study.measures import CONFIDENCE, NEAR_CONSTANT, Figures, Measured
 from fairrr_plugins.study.rows import Rows
 from fairrr_plugins.study.settings import Settings
 
-#: Under this share of either decision, the gap is small whatever the model does.
-NEAR_CONSTANT = 0.02
 #: At such a share, a ratio from fewer selected rows than this may be off by a third or more.
 HANDFUL = 100
 #: A few test rows may match a training row by chance, or as returning customers.

@@ -13,6 +13,8 @@ Tone = Literal["good", "expected", "caution", "bad", "neutral"]
 Measured = Literal["held-out rows", "test rows", "latest rows", "all rows"]
 
 CONFIDENCE = 0.95
+#: Under this share of either decision, the gap is small whatever the model does.
+NEAR_CONSTANT = 0.02
 
 
 @dataclass(frozen=True)

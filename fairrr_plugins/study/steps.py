@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fairrr_plugins.data.names import counted, listed
 from fairrr_plugins.options import STRATEGIES, OptionError
 from fairrr_plugins.report.formats import percent, points, round_points
+from fairrr_plugins.study.measures import NEAR_CONSTANT
 from fairrr_plugins.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -92,6 +93,7 @@ def after_run(result: Result) -> tuple[Step, ...]:
     """What may give a better result or firmer evidence, the most pressing first."""
     facts, settings = result.facts, result.settings
     steps = (
+        *_fix_rate(result),
         *((*_drop(facts), *_regroup(facts, settings.test_size)) if facts else ()),
         *_other_strategy(result),
         *_keep_rate(result),
@@ -159,6 +161,21 @@ def _other_strategy(result: Result) -> Iterator[Step]:
         if name and name != result.strategy:
             reason = STRATEGIES[name].description
             yield _step("strategy", f"Try the {name} strategy", reason, strategy=name)
+
+
+def _fix_rate(result: Result) -> Iterator[Step]:
+    """With a rare label, a learner's own cut-off treats nearly everyone alike."""
+    rate, constant = result.before.selection_rate.value, result.constant
+    if result.settings.selection_rate is not None or min(rate, 1 - rate) >= NEAR_CONSTANT:
+        return
+    commoner = constant.accuracy.value if constant.accuracy else 1.0
+    share = round(commoner if constant.selection_rate.value else 1 - commoner, 2)
+    if min(share, 1 - share) > NEAR_CONSTANT:
+        reason = (
+            f"The learner selects {percent(rate)} at its cut-off, which tests no gap. "
+            f"{share:.0%} of the labels are favourable; set the share that you really select."
+        )
+        yield _step("fix_rate", f"Select {share:.0%} of the rows", reason, selection_rate=share)
 
 
 def _keep_rate(result: Result) -> Iterator[Step]:

@@ -92,6 +92,17 @@ def test_a_shift_in_volume_can_be_undone():
     assert shifts[0] > 0.02 > shifts[1]
 
 
+@pytest.mark.parametrize(("favorable", "share"), [(1, 0.9), (0, 0.1)])
+def test_a_learner_that_treats_everyone_alike_is_offered_the_labels_share(favorable, share):
+    frame = hiring(a=(3000, 0.93), b=(3000, 0.87))
+    frame["skill"] += np.random.default_rng(1).normal(0, 3, len(frame))
+    result = run(frame, **{**COLUMNS, "favorable": favorable}, delta=0.02, audit=False)
+    assert result.next_steps[0].kind == "fix_rate"
+    fixed = run(result.next_steps[0].apply(result.settings), audit=False)
+    assert fixed.after.selection_rate.value == pytest.approx(share, abs=0.03)
+    assert "fix_rate" not in [step.kind for step in fixed.next_steps]
+
+
 def test_aiming_lower_is_offered_where_the_rows_leave_room_for_it(result):
     wide = run(hiring(a=(4000, 0.6), b=(4000, 0.2)), **COLUMNS, delta=0.1, audit=False)
     assert 0.04 <= step_of(wide, "aim_lower").apply(wide.settings).delta <= 0.06

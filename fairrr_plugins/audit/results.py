@@ -170,10 +170,10 @@ class Audit(Presented):
         """What the auditors found, in one line."""
         first, second = (shortened(name, 24) for name in self.features.pair)
         if self.features.high >= 0.5:
-            return f"The other columns were not found to tell {first} from {second}."
+            return f"The other columns were not found to tell {first!r} from {second!r}."
         causes = listed([shortened(name, 24) for name in self.causes])
         return (
-            f"The other columns tell {first} from {second} {1 - self.ber:.0%} of the time, "
+            f"The other columns tell {first!r} from {second!r} {1 - self.ber:.0%} of the time, "
             f"{f'chiefly {causes}' if causes else 'though none does much alone'}."
         )
 

@@ -295,8 +295,8 @@ def audit_lines(audit: AuditChange) -> tuple[str, ...]:
     found = audit.after
     score, signal = found.features, found.signal
     evidence = (
-        f"The {score.auditor} auditor tells {score.pair[0]} from {score.pair[1]} by the features "
-        f"with a balanced error rate of {decimal(error_rate(score))}."
+        f"The {score.auditor} auditor tells {score.pair[0]!r} from {score.pair[1]!r} by the "
+        f"features with a balanced error rate of {decimal(error_rate(score))}."
     )
     if found.epsilon is not None:
         evidence += f" The limit for a ratio of {found.min_ratio:g} is ε = {found.epsilon:.3f}."

@@ -289,7 +289,7 @@ def test_a_postcode_with_hundreds_of_values_is_found_and_named():
     table = pd.DataFrame({"pay": rng.normal(size=6000), "postcode": area.astype(str)})
     audit = linear(table, np.where(area % 2, "north", "south"), y=area % 3 == 0)
     assert audit.ber < 0.05 and audit.causes == ("postcode",)
-    assert "tell north from south 9" in audit.finding or "south 100%" in audit.finding
+    assert "tell 'north' from 'south' 9" in audit.finding or "'south' 100%" in audit.finding
     assert "chiefly 'postcode'" in audit.finding and "is not enough" in audit.meaning
     assert linear(table[["pay"]], area % 2).causes == ()
 

@@ -156,6 +156,17 @@ def test_auto_follows_its_rule(fit, make_rows, learner, expected):
     assert (model.strategy_, model.design_.strategy) == (expected, expected)
 
 
+@pytest.mark.parametrize(("waves", "expected"), [(0, "distilled"), (2, "proxy_weights")])
+def test_a_partial_memoriser_copies_only_a_better_teacher(fit, make_rows, waves, expected):
+    X, y, groups = make_rows(3000)
+    if waves:  # Finer than the teacher's small trees can follow.
+        noise = np.random.default_rng(0).logistic(size=len(y))
+        y = (noise < 3 * np.sin(waves * X[:, 0]) * np.sin(waves * X[:, 1]) + groups).astype(int)
+    learner = HistGradientBoostingClassifier(max_iter=30, max_leaf_nodes=40)
+    model = fit((X, y, groups), learner, delta=0.1, strategy="auto")
+    assert model.strategy_ == expected
+
+
 def test_auto_picks_no_weights_where_they_would_be_lost(make_rows):
     X, y, groups = make_rows(3000)
     sampler = FairRR(LogisticRegression(), delta=0.05, strategy="auto", random_state=0)

@@ -4,13 +4,14 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from fairrr_plugins.core.arrays import Floats
 from fairrr_plugins.core.flips import Flipper
 from fairrr_plugins.core.learner import Model
 from fairrr_plugins.core.metrics import Rates
 from fairrr_plugins.core.sample import Sample
-from fairrr_plugins.core.search.evaluation import Evaluation, Evaluator
+from fairrr_plugins.core.search.evaluation import Evaluation, Evaluator, Optimism
 from fairrr_plugins.core.search.scale import Scale, read_scale, stand_in_scores
 from fairrr_plugins.core.strategies import Treatment
 
@@ -18,9 +19,12 @@ from fairrr_plugins.core.strategies import Treatment
 Rows = Literal["own", "unseen", "auto"]
 
 # A learner memorises when its errors on its own rows are under this share of those on others.
-# A linear one's optimism hardly moves with the labels, until it can fit most of them.
 _MEMORISING = 0.85
-_LINEAR_MEMORISING = 0.5
+# Under this share it fits most labels, whatever their weights. A linear learner's optimism hardly
+# moves with the labels until then.
+_MEMORISING_MOST = 0.5
+# Copying a teacher loses about this much AUC, so a smaller lead is not worth it.
+_TEACHERS_LEAD = 0.01
 
 
 class Baseline:
@@ -55,11 +59,29 @@ class Baseline:
         """Whether it is treated so. A user who names the folds asks for that."""
         return not self.in_sample and (self.rows == "unseen" or self.repeats_labels)
 
-    @cached_property
+    @property
     def repeats_labels(self) -> bool:
-        optimism = self.evaluator.optimism(self._first_fold)
-        share = _LINEAR_MEMORISING if self.evaluator.learner.linear else _MEMORISING
-        return optimism.own_errors <= share * optimism.unseen_errors
+        return self._errs_under(_MEMORISING_MOST if self.evaluator.learner.linear else _MEMORISING)
+
+    @property
+    def needs_teacher(self) -> bool:
+        """Whether weights would hardly move the learner, or the teacher ranks clearly better."""
+        if self._errs_under(_MEMORISING_MOST):
+            return True
+        test = self.evaluator.folds[0][1]
+        scores, labels = self._first_fold.models[0].score(test), self.evaluator.sample.labels[test]
+        if scores is None or labels.all() or not labels.any():
+            return True
+        taught = self.model.teacher.outcome[test]
+        own, teachers = (mannwhitneyu(s[labels], s[~labels]).statistic for s in (scores, taught))
+        return bool(teachers - own > _TEACHERS_LEAD * labels.sum() * (~labels).sum())
+
+    def _errs_under(self, share: float) -> bool:
+        return self._optimism.own_errors <= share * self._optimism.unseen_errors
+
+    @cached_property
+    def _optimism(self) -> Optimism:
+        return self.evaluator.optimism(self._first_fold)
 
     def evaluation(self, quick: bool = False) -> Evaluation:
         """What to plan from. A `quick` one takes no fit beyond the first."""

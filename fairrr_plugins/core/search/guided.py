@@ -64,7 +64,7 @@ def choose_strategy(baseline: Baseline, allowed: Collection[str], fixed_volume: 
     elif baseline.model.simple:
         # At a fixed volume, a cost per group turns negative for whole cells, and flips them.
         order = ["proxy_weights" if fixed_volume else "weights", "distilled"]
-    elif baseline.memorises:
+    elif baseline.memorises and baseline.needs_teacher:
         order = ["distilled"]
     else:
         order = ["proxy_weights", "distilled"]

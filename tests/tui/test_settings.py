@@ -64,6 +64,19 @@ async def test_escape_cancels_as_the_status_line_says_though_a_menu_has_the_focu
         await user.sees("Cancelled", "before any model")
 
 
+async def test_the_next_steps_stay_under_the_pointer_when_work_ends(start, settings, gate):
+    gate.open.set()
+    async with start(settings) as user:
+        await user.gets_result()
+        await user.sees("of the time", "Next:")
+        await user.until(lambda: "Esc cancels" not in user.screen)
+        idle = user.finds("Next:")
+        gate.open.clear()
+        await user.presses("5")
+        await user.sees("Esc cancels", "Next:")
+        assert user.finds("Next:") == idle
+
+
 async def test_the_palette_finds_delta_and_changes_the_metric(start, settings, gate):
     async with start(settings) as user:
         await user.presses("ctrl+p", *"delta", "enter", *"0.1", "enter")

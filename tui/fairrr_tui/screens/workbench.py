@@ -83,8 +83,9 @@ class Workbench(Page[None]):
                 with self._tabs:
                     for number, (name, pane) in enumerate(self._panes.items(), 1):
                         yield TabPane(f"[dim]{number}[/] {pane.TITLE}", pane, id=name)
-                yield NextSteps("n")
+                # On a short screen the status comes and goes, and must not move what is clicked.
                 yield StatusLine(self.session.worker)
+                yield NextSteps("n")
         yield from self.frame()
 
     def on_mount(self) -> None:
